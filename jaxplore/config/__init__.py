@@ -1,0 +1,1 @@
+"""Schemas, presets and the names of things. Nothing here imports JAX, so mistakes answer at once."""

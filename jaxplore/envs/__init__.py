@@ -1,0 +1,33 @@
+"""Environments. `make` builds one from its id."""
+
+import pkgutil
+from typing import Any
+
+from jaxplore.config.env_ids import parse_task_id
+from jaxplore.config.envs import EnvOptions, MiniGridOptions, env_options, env_settings
+from jaxplore.envs.base import Env
+from jaxplore.envs.minigrid.env import MiniGrid
+from jaxplore.envs.minigrid.task import Task
+
+
+def make(env: str | Task, **options: Any) -> Any:
+    """The environment for an id or a Task. `options` are the keys of a config's `env` section."""
+    return build_env(env_options(({"id": env} if isinstance(env, str) else env_settings(env)) | options))
+
+
+def build_env(options: EnvOptions) -> Env:
+    if not isinstance(options, MiniGridOptions):
+        return options.own_object()
+    if ":" in options.id:
+        task = options.own_object()
+    else:
+        _, path, arguments = parse_task_id(options.id)
+        task = pkgutil.resolve_name(f"jaxplore.envs.minigrid.levels.{path}")(**arguments)
+    return MiniGrid(
+        made_from=options,
+        task=task,
+        view_size=options.view_size,
+        max_steps=options.max_steps or task.step_limit,
+        see_through_walls=task.transparent if options.see_through_walls is None else options.see_through_walls,
+        end_on_success=options.end_on_success,
+    )

@@ -1,0 +1,42 @@
+"""What the training loop needs from an environment that runs on the device."""
+
+from abc import abstractmethod
+from typing import ClassVar
+
+import jax
+import jax.numpy as jnp
+
+from jaxplore.config.options import Options
+from jaxplore.types import Array, Key, PyTree, Spec, Step
+
+
+class Env(Options):
+    """One environment, as pure functions that callers jit and vmap. Fields are its settings."""
+
+    sensors: ClassVar[tuple[str, ...]] = ()
+    """The names that `sense` answers to."""
+
+    @property
+    @abstractmethod
+    def spec(self) -> Spec: ...
+
+    @abstractmethod
+    def reset(self, key: Key) -> tuple[PyTree, Array]:
+        """The state and the first observation of a fresh episode."""
+
+    @abstractmethod
+    def step(self, state: PyTree, action: Array) -> tuple[PyTree, Step]:
+        """Take one action. It never resets; any randomness comes from the state."""
+
+    def reset_many(self, key: Key, count: int) -> tuple[PyTree, Array, Array]:
+        """`count` attempts at a fresh episode: states, observations, and which attempts succeeded."""
+        states, obs = jax.vmap(self.reset)(jax.random.split(key, count))
+        return states, obs, jnp.ones(count, bool)
+
+    def sense(self, name: str, state: PyTree, obs: Array) -> Array:
+        """The reading of one of `sensors`."""
+        raise NotImplementedError(f"{type(self).__name__} declares the sensor {name!r} but has no `sense`.")
+
+    def place(self, state: PyTree) -> Array:
+        """Where the agent stands, below `spec.num_places`. Only the `cells_visited` metric reads it."""
+        return jnp.int32(0)

@@ -1,0 +1,1 @@
+"""MiniGrid in pure JAX, equal to Farama's `minigrid` at every step."""

@@ -1,0 +1,50 @@
+"""A MiniGrid cell packed into 16 bits.
+
+Bits 0-3 hold the kind, 4-6 the colour and 7 marks the object that wins the task. A box keeps its contents in
+bits 8-15. Kinds are Farama's object types, with a door's three states as three kinds.
+"""
+
+from typing import Any
+
+import jax.numpy as jnp
+
+from jaxplore.types import Array
+
+UNSEEN, EMPTY, WALL, FLOOR, OPEN_DOOR, KEY, BALL, BOX, GOAL, LAVA, CLOSED_DOOR, LOCKED_DOOR = range(12)
+RED, GREEN, BLUE, PURPLE, YELLOW, GREY = range(6)
+NUM_COLOURS = 6
+TARGET = 1 << 7
+
+
+def cell(kind: Any, colour: Any = RED, *, target: bool = False, contents: Any = 0) -> Any:
+    """Pack a cell. Picking up a `target` wins the episode; `contents` is the cell inside a box."""
+    return kind | colour << 4 | TARGET * target | contents << 8
+
+
+WALL_CELL = cell(WALL, GREY)
+GOAL_CELL = cell(GOAL, GREEN)
+LAVA_CELL = cell(LAVA, RED)
+
+
+def kind_of(cells: Any) -> Any:
+    return cells & 15
+
+
+def colour_of(cells: Any) -> Any:
+    return cells >> 4 & 7
+
+
+def is_kind(cells: Array, *kinds: int) -> Array:
+    return jnp.uint16(sum(1 << kind for kind in kinds)) >> kind_of(cells) & 1 == 1
+
+
+def with_kind(cells: Array, kind: int) -> Array:
+    return cells >> 4 << 4 | kind
+
+
+def encode(cells: Array) -> Array:
+    """Farama's (type, colour, state) triples, uint8 [..., 3]."""
+    kind = kind_of(cells)
+    shut = kind >= CLOSED_DOOR
+    triple = jnp.where(shut, OPEN_DOOR, kind), colour_of(cells), jnp.where(shut, kind - LAVA, 0)
+    return jnp.stack(triple, -1).astype(jnp.uint8)

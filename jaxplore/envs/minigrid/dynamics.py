@@ -1,0 +1,42 @@
+"""What the seven actions do."""
+
+import jax.numpy as jnp
+
+from jaxplore.envs.minigrid import cells
+from jaxplore.envs.minigrid.cells import colour_of, is_kind, with_kind
+from jaxplore.envs.minigrid.state import DROP, FORWARD, LEFT, PICKUP, RIGHT, TOGGLE, GridState, heading
+from jaxplore.types import Array
+
+
+def act(state: GridState, action: Array) -> tuple[GridState, Array]:
+    """The state after `action`, and the cell that the agent walked onto (UNSEEN if it did not move)."""
+    ahead = state.position + jnp.stack(heading(state.direction))
+    front = state.grid[ahead[0], ahead[1]]
+    hands_free = state.carrying == cells.EMPTY
+
+    moves = (action == FORWARD) & is_kind(
+        front, cells.EMPTY, cells.FLOOR, cells.OPEN_DOOR, cells.GOAL, cells.LAVA
+    )
+    turn = (action == RIGHT).astype(jnp.int32) - (action == LEFT)
+    picks = (action == PICKUP) & hands_free & is_kind(front, cells.KEY, cells.BALL, cells.BOX)
+    drops = (action == DROP) & (front == cells.EMPTY)
+    swaps = picks | drops
+
+    touched = jnp.where(action == TOGGLE, _toggled(front, state.carrying), front)
+    state = state._replace(
+        grid=state.grid.at[ahead[0], ahead[1]].set(jnp.where(swaps, state.carrying, touched)),
+        position=jnp.where(moves, ahead, state.position),
+        direction=(state.direction + turn) & 3,
+        carrying=jnp.where(swaps, front, state.carrying),
+        steps=state.steps + 1,
+        motion=jnp.stack([moves.astype(jnp.int32), turn]),
+    )
+    return state, jnp.where(moves, front, cells.UNSEEN)
+
+
+def _toggled(front: Array, carrying: Array) -> Array:
+    key_fits = is_kind(carrying, cells.KEY) & (colour_of(carrying) == colour_of(front))
+    opens = is_kind(front, cells.CLOSED_DOOR) | is_kind(front, cells.LOCKED_DOOR) & key_fits
+    toggled = jnp.where(opens, with_kind(front, cells.OPEN_DOOR), front)
+    toggled = jnp.where(is_kind(front, cells.OPEN_DOOR), with_kind(front, cells.CLOSED_DOOR), toggled)
+    return jnp.where(is_kind(front, cells.BOX), jnp.maximum(front >> 8, cells.EMPTY), toggled)

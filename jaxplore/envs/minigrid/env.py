@@ -1,0 +1,104 @@
+"""The MiniGrid environment: a task, seen through a view, under a step limit."""
+
+import functools
+from typing import Any, ClassVar
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from jaxplore.config.env_ids import MINIGRID_SENSORS
+from jaxplore.config.envs import MiniGridOptions
+from jaxplore.envs.base import Env
+from jaxplore.envs.minigrid import cells, exchange, view
+from jaxplore.envs.minigrid.state import NUM_ACTIONS, GridState
+from jaxplore.envs.minigrid.task import Task
+from jaxplore.hashing import fingerprint
+from jaxplore.types import Array, Key, Spec, Step
+
+
+@functools.cache
+def _grid_shape(task: Task) -> tuple[int, int]:
+    return jax.eval_shape(lambda: task.generate(jax.random.key(0))).grid.shape
+
+
+class MiniGrid(Env):
+    sensors: ClassVar[tuple[str, ...]] = MINIGRID_SENSORS
+
+    made_from: MiniGridOptions
+    task: Task
+    view_size: int
+    max_steps: int
+    see_through_walls: bool
+    end_on_success: bool
+
+    @property
+    def grid_shape(self) -> tuple[int, int]:
+        return _grid_shape(self.task)
+
+    @property
+    def spec(self) -> Spec:
+        width, height = self.grid_shape
+        return Spec(
+            obs_shape=(self.view_size, self.view_size, 3),
+            obs_kind="grid",
+            num_actions=NUM_ACTIONS,
+            max_steps=self.max_steps,
+            min_steps=min(self.task.fewest_steps, self.max_steps),
+            extent=max(width, height) - 3,
+            num_places=width * height,
+        )
+
+    def observe(self, state: GridState) -> Array:
+        return view.observe(state, self.view_size, self.see_through_walls)
+
+    def reset(self, key: Key) -> tuple[GridState, Array]:
+        state = self.task.generate(key)
+        return state, self.observe(state)
+
+    def reset_many(self, key: Key, count: int) -> tuple[GridState, Array, Array]:
+        states, succeeded = self.task.generate_many(key, count)
+        return states, jax.vmap(self.observe)(states), succeeded
+
+    def step(self, state: GridState, action: Array) -> tuple[GridState, Step]:
+        action = jnp.asarray(action)
+        state, entered = self.task.act(state, action)
+        success = self.task.wins(state, action, entered)
+        terminated = cells.is_kind(entered, cells.LAVA)
+        if self.end_on_success:
+            terminated |= success
+        else:
+            success &= ~state.won
+        state = state._replace(won=state.won | success)
+        reward = jnp.where(success, 1 - 0.9 * (state.steps / self.max_steps), 0.0)
+        return state, Step(self.observe(state), reward, terminated, state.steps >= self.max_steps, success)
+
+    def sense(self, name: str, state: GridState, obs: Array) -> Array:
+        match name:
+            case "odometry":
+                return jnp.stack([state.motion[0], 0, state.motion[1] * (np.pi / 2)]).astype(jnp.float32)
+            case "top_down":
+                return obs[..., 0] != cells.UNSEEN
+            case "panorama":
+                return jax.vmap(lambda facing: self.observe(state._replace(direction=facing)))(jnp.arange(4))
+            case "full_state":
+                pose = jnp.append(state.position, state.direction)
+                return fingerprint(jnp.concatenate([state.grid.ravel(), pose]))
+        raise KeyError(name)
+
+    def place(self, state: GridState) -> Array:
+        return state.position[0] * state.grid.shape[1] + state.position[1]
+
+    def from_farama(self, farama_env: Any) -> tuple[GridState, Array]:
+        """Take over the live level of a Farama environment, wrapped or not."""
+        state = exchange.read_level(farama_env.unwrapped, self.grid_shape)
+        return state, jax.jit(view.observe, static_argnums=(1, 2))(
+            state, self.view_size, self.see_through_walls
+        )
+
+    def to_farama(self, state: GridState) -> Any:
+        """An unwrapped Farama environment that stands where `state` does."""
+        farama_env = exchange.build(self.task, self.view_size, self.max_steps)
+        farama_env.see_through_walls = self.see_through_walls
+        exchange.write_level(farama_env, jax.device_get(state))
+        return farama_env

@@ -1,0 +1,1 @@
+"""Level generators, each drawing from the same distribution as its Farama namesake."""

@@ -1,0 +1,97 @@
+"""Lay out a level step by step, inside a traced function."""
+
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from jaxplore.envs.minigrid import cells
+from jaxplore.envs.minigrid.state import EAST, GridState
+from jaxplore.hashing import stream
+from jaxplore.types import Array, Key
+
+Position = tuple[Any, Any]
+_WORDS_PER_DRAW = 32
+
+
+class LevelBuilder:
+    """A walled, empty grid and a source of randomness. Coordinates and cells may be traced.
+
+    Regions are boolean [width, height] masks, made with `rectangle` or from the coordinate arrays `x` and `y`.
+    """
+
+    def __init__(self, key: Key, width: int, height: int) -> None:
+        self._key = key
+        self._words_used = 0
+        self.x, self.y = jnp.indices((width, height))
+        self.grid = jnp.full((width, height), cells.WALL_CELL, jnp.uint16)
+        self.fill(self.rectangle(1, 1, width - 2, height - 2), cells.EMPTY)
+        self.agent: Position = (-1, -1)
+        self.direction: Any = EAST
+
+    def _word(self) -> Array:
+        # A call to jax.random per choice would dominate both compiling and generating.
+        draw, index = divmod(self._words_used, _WORDS_PER_DRAW)
+        if index == 0:
+            self._words = jax.random.bits(jax.random.fold_in(self._key, draw), (_WORDS_PER_DRAW,), jnp.uint32)
+        self._words_used += 1
+        return self._words[index]
+
+    def words(self, *shape: int) -> Array:
+        """Distinct random uint32 values."""
+        return stream(self._word(), jnp.arange(np.prod(shape, dtype=int), dtype=jnp.uint32).reshape(shape))
+
+    def integer(self, low: Any, high: Any, shape: tuple[int, ...] = ()) -> Array:
+        """Uniform in [low, high)."""
+        return low + (self.words(*shape) >> 1).astype(jnp.int32) % (high - low)
+
+    def colour(self) -> Array:
+        return self.integer(0, cells.NUM_COLOURS)
+
+    def permutation(self, length: int) -> Array:
+        words = self.words(length)
+        return (words[:, None] > words).sum(1)
+
+    def choose(self, allowed: Array) -> tuple[Array, ...]:
+        """The index of one true entry, uniformly."""
+        priority = jnp.where(allowed, self.words(*allowed.shape) | 1, 0)
+        flat = jnp.where(priority == priority.max(), jnp.arange(allowed.size).reshape(allowed.shape), 0).max()
+        return jnp.unravel_index(flat, allowed.shape)
+
+    def rectangle(self, left: Any, top: Any, width: Any, height: Any) -> Array:
+        return (self.x >= left) & (self.x < left + width) & (self.y >= top) & (self.y < top + height)
+
+    def at(self, position: Position) -> Array:
+        return (self.x == position[0]) & (self.y == position[1])
+
+    def fill(self, region: Array, cell: Any) -> None:
+        self.grid = jnp.where(region, jnp.asarray(cell, jnp.uint16), self.grid)
+
+    def put(self, position: Position, cell: Any) -> None:
+        self.fill(self.at(position), cell)
+
+    def place(self, cell: Any, region: Array | bool = True) -> Position:
+        """Put `cell` on a random empty square of `region`, never under the agent."""
+        x, y = self.choose(region & (self.grid == cells.EMPTY) & ~self.at(self.agent))
+        self.put((x, y), cell)
+        return x, y
+
+    def place_agent(self, region: Array | bool = True) -> None:
+        """Start the agent on a random empty square of `region`, facing anywhere."""
+        x, y = self.choose(region & (self.grid == cells.EMPTY))
+        self.agent, self.direction = (x, y), self.integer(0, 4)
+
+    def build(self) -> GridState:
+        if isinstance(self.agent[0], int) and self.agent[0] < 0:
+            raise ValueError("The level has no agent. Call place_agent, or set `agent`, before build.")
+        return GridState(
+            grid=self.grid,
+            position=jnp.array(self.agent, jnp.int32),
+            direction=jnp.asarray(self.direction, jnp.int32),
+            carrying=jnp.uint16(cells.EMPTY),
+            steps=jnp.int32(0),
+            motion=jnp.zeros(2, jnp.int32),
+            won=jnp.bool_(False),
+            noise=self._word(),
+        )

@@ -1,0 +1,129 @@
+"""Chains of rooms, drawn exactly as Farama's MultiRoom draws them, thousands of attempts at a time.
+
+An attempt grows room by room, with eight tries for each, and is thrown away when all eight fail. For twelve
+rooms about one attempt in a thousand gets through. Attempts therefore run side by side, and the survivors
+are packed, in order, into a narrower batch whenever most have failed. Attempts are independent and are kept or
+dropped by position alone, so the chains that finish have Farama's distribution.
+"""
+
+import functools
+import math
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from jaxplore.hashing import stream
+from jaxplore.types import Array, Key
+
+GRID_SIZE = 25
+_MIN_ROOM = 4
+_TRIES = 8
+_FAILED = np.uint32(2**32 - 1)
+_MAX_ATTEMPTS = 2**17
+_PACK_BELOW = 0.4
+
+
+class Room(NamedTuple):
+    """Walls included. A room packs into one uint32, which keeps a batch of attempts in cache."""
+
+    left: Any
+    top: Any
+    width: Any
+    height: Any
+    door_offset: Any
+    """How far along its entry wall the door is."""
+    entry_side: Any
+
+    def pack(self) -> Any:
+        return sum((field << 5 * index).astype(np.uint32) for index, field in enumerate(self))
+
+    @staticmethod
+    def unpack(word: Any) -> "Room":
+        fields = [(word >> 5 * index & 31).astype(np.int32) for index in range(5)]
+        return Room(*fields, (word >> 25 & 3).astype(np.int32))
+
+
+def _below(bits: Any, bound: Any) -> Any:
+    return (bits & 0xFFFF).astype(np.int32) * bound >> 16
+
+
+def _first_rooms(xp: Any, seeds: Any, attempts: int, max_size: int) -> Any:
+    """Farama restarts when the first room sticks out, so draw it from the spans that do not."""
+    spans = [(start, size) for start in range(GRID_SIZE - 2) for size in range(_MIN_ROOM, max_size + 1)]
+    drawn = []
+    for seed, limit in zip(seeds[:2], (GRID_SIZE, GRID_SIZE - 1), strict=True):
+        fitting = xp.asarray([span for span in spans if sum(span) <= limit], np.int32)
+        drawn.append(fitting[stream(seed, xp.arange(attempts, dtype=np.uint32)) % len(fitting)].T)
+    (left, width), (top, height) = drawn
+    return Room(left, top, width, height, xp.zeros_like(left), xp.full_like(left, 2)).pack()
+
+
+def _next_rooms(xp: Any, seeds: Any, last: Any, earlier: list[Any], max_size: int) -> Any:
+    """The first of eight tries that fits beside `last` and clears `earlier`, or _FAILED. All are [attempts]."""
+    tries = xp.arange(_TRIES, dtype=np.uint32)[:, None]
+    index = xp.arange(len(last), dtype=np.uint32) * _TRIES + tries
+    sizes, offsets, sides = (stream(seed, index) for seed in seeds)
+    old = Room.unpack(last)
+
+    exit_side = old.entry_side + 1 + _below(sides, 3) & 3
+    sideways = exit_side & 1 == 0
+    width, height = (_MIN_ROOM + _below(bits, max_size - _MIN_ROOM + 1) for bits in (sizes, sizes >> 16))
+    exit_offset = 1 + _below(offsets, xp.where(sideways, old.height, old.width) - 2)
+    door_offset = 1 + _below(offsets >> 16, xp.where(sideways, height, width) - 2)
+    slide = exit_offset - door_offset
+    left = old.left + xp.where(sideways, xp.where(exit_side == 0, old.width - 1, 1 - width), slide)
+    top = old.top + xp.where(sideways, slide, xp.where(exit_side == 1, old.height - 1, 1 - height))
+
+    # The uneven comparisons are Farama's.
+    right, bottom = left + width, top + height
+    fits = (last != _FAILED) & (left >= 0) & (top >= 0) & (right <= GRID_SIZE) & (bottom < GRID_SIZE)
+    for other in map(Room.unpack, earlier):
+        apart_x = (right < other.left) | (other.left + other.width <= left)
+        fits &= apart_x | (bottom < other.top) | (other.top + other.height <= top)
+    packed = Room(left, top, width, height, door_offset, exit_side ^ 2).pack()
+    return xp.where(fits, packed | tries << 27, _FAILED).min(0)
+
+
+@functools.cache
+def survival(rooms: int, max_size: int) -> tuple[float, ...]:
+    """The estimated share of attempts that reach 1, 2, ... `rooms` rooms. It sizes batches and nothing else."""
+    population, random = 4096, np.random.default_rng(0)
+    seeds = random.integers(2**32, size=(rooms, 3, 1), dtype=np.uint32)
+    chain = [_first_rooms(np, seeds[0], population, max_size)]
+    shares = [1.0]
+    for room_seeds in seeds[1:]:
+        chain.append(_next_rooms(np, room_seeds, chain[-1], chain[:-1], max_size))
+        alive = np.flatnonzero(chain[-1] != _FAILED)
+        shares.append(shares[-1] * len(alive) / population)
+        refilled = np.resize(alive, population)
+        chain = [room[refilled] for room in chain]
+    return tuple(shares)
+
+
+def draw_chains(key: Key, count: int, rooms: int, max_size: int) -> tuple[Array, Array]:
+    """Up to `count` chains, as packed rooms [count, rooms], and which of them are complete."""
+    shares = survival(rooms, max_size)
+    attempts = min(math.ceil(count / shares[-1]), _MAX_ATTEMPTS)
+    seeds = jax.random.bits(key, (rooms, 3), jnp.uint32)
+    chain = _first_rooms(jnp, seeds[0], attempts, max_size)[None]
+
+    def grow(index: Array, chain: Array) -> Array:
+        # A room of size zero at the origin is in nobody's way.
+        earlier = [jnp.where(slot < index - 1, chain[slot], 0) for slot in range(len(chain) - 2)]
+        return chain.at[index].set(_next_rooms(jnp, seeds[index], chain[index - 1], earlier, max_size))
+
+    for length in range(2, rooms + 1):
+        grown = len(chain)
+        if length == rooms or shares[length - 1] < _PACK_BELOW * shares[grown - 1]:
+            chain = jax.lax.fori_loop(grown, length, grow, jnp.pad(chain, ((0, length - grown), (0, 0))))
+            chain = _survivors(chain, count if length == rooms else math.ceil(attempts * shares[length - 1]))
+    return chain.T, chain[-1] != _FAILED
+
+
+def _survivors(chain: Array, width: int) -> Array:
+    alive = chain[-1] != _FAILED
+    slots = jnp.where(alive, jnp.cumsum(alive) - 1, width)
+    sources = jnp.full(width, len(alive)).at[slots].set(jnp.arange(len(alive)), mode="drop")
+    return chain.at[:, sources].get(mode="fill", fill_value=int(_FAILED))

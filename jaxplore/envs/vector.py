@@ -1,0 +1,145 @@
+"""Many environments side by side, which start a new episode as soon as one ends."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+import jax
+import jax.numpy as jnp
+
+from jaxplore.envs.base import Env
+from jaxplore.types import Array, Key, PyTree, Sensors, Spec, Step, select
+
+
+class Percept(NamedTuple):
+    obs: Array
+    sensors: Sensors
+
+
+class VectorStep(NamedTuple):
+    step: Step
+    """What the actions led to, from before any reset."""
+    sensors: Sensors
+    """The readings that go with `step.obs`."""
+    cells_visited: Array
+    """Distinct places stood on in this episode so far."""
+    percept: Percept
+    """What to act on next: the start of a new episode, where one ended."""
+
+
+class VectorEnv(Protocol):
+    """What the loop steps. The `supply` is filled before an unroll, and only read during it."""
+
+    @property
+    def spec(self) -> Spec: ...
+
+    def init(self, key: Key) -> tuple[Any, Any, Percept]:
+        """The state, the supply and the first percept."""
+
+    def restock(self, state: Any, supply: Any, key: Key) -> tuple[Any, Any]: ...
+
+    def step(self, state: Any, supply: Any, actions: Array) -> tuple[Any, VectorStep]: ...
+
+
+class Episode(NamedTuple):
+    env: PyTree
+    percept: Percept
+
+
+class LevelQueue(NamedTuple):
+    """A ring of fresh episodes, each of which is played once."""
+
+    episodes: Episode
+    end: Array
+    """How far the ring is filled, counted like `DeviceState.head`."""
+
+
+class DeviceState(NamedTuple):
+    envs: PyTree
+    head: Array
+    """The next episode to take from the queue."""
+    episode: Array
+    """[B], counting from 1."""
+    visited_in: Array
+    """[B, places]: the last episode that stood on each, so that a new episode clears nothing."""
+    cells_visited: Array
+
+
+@dataclass(frozen=True)
+class DeviceVector:
+    """`num_envs` copies of an on-device Env.
+
+    Under `vmap` a conditional reset would run the level generator on every step. So the environments share a
+    queue that holds as many levels as an unroll could possibly use, and only those taken are replaced.
+    """
+
+    env: Env
+    num_envs: int
+    unroll: int
+    sensors: tuple[str, ...] = ()
+
+    @property
+    def spec(self) -> Spec:
+        return self.env.spec
+
+    @property
+    def _most_used(self) -> int:
+        return self.num_envs * math.ceil(self.unroll / self.spec.min_steps)
+
+    @property
+    def _batch(self) -> int:
+        return max(4, self.num_envs // 4)
+
+    def _sense(self, states: PyTree, obs: Array) -> Sensors:
+        return jax.vmap(lambda *both: {name: self.env.sense(name, *both) for name in self.sensors})(states, obs)
+
+    def _attempt(self, key: Key) -> tuple[Episode, Array]:
+        states, obs, succeeded = self.env.reset_many(key, self._batch)
+        return Episode(states, Percept(obs, self._sense(states, obs))), succeeded
+
+    def _fill(self, queue: LevelQueue, until: Array | int, key: Key) -> LevelQueue:
+        capacity = len(queue.episodes.percept.obs)
+
+        def add_batch(carry: tuple[LevelQueue, Array]) -> tuple[LevelQueue, Array]:
+            queue, batch = carry
+            fresh, succeeded = self._attempt(jax.random.fold_in(key, batch))
+            slots = jnp.where(succeeded, (queue.end + jnp.cumsum(succeeded) - 1) % capacity, capacity)
+            episodes = jax.tree.map(lambda ring, new: ring.at[slots].set(new, mode="drop"), queue.episodes, fresh)
+            return LevelQueue(episodes, queue.end + succeeded.sum()), batch + 1
+
+        return jax.lax.while_loop(lambda carry: carry[0].end < until, add_batch, (queue, jnp.int32(0)))[0]
+
+    def init(self, key: Key) -> tuple[DeviceState, LevelQueue, Percept]:
+        capacity = self._most_used + self._batch
+        shapes = jax.eval_shape(self._attempt, key)[0]
+        blank = jax.tree.map(lambda leaf: jnp.zeros((capacity, *leaf.shape[1:]), leaf.dtype), shapes)
+        queue = self._fill(LevelQueue(blank, jnp.int32(0)), self.num_envs, key)
+        envs, percept = jax.tree.map(lambda ring: ring[: self.num_envs], queue.episodes)
+        zeros = jnp.zeros(self.num_envs, jnp.int32)
+        visited_in = jnp.zeros((self.num_envs, max(1, self.spec.num_places)), jnp.int32)
+        return DeviceState(envs, jnp.int32(self.num_envs), zeros + 1, visited_in, zeros), queue, percept
+
+    def restock(self, state: DeviceState, supply: LevelQueue, key: Key) -> tuple[DeviceState, LevelQueue]:
+        head = state.head % len(supply.episodes.percept.obs)
+        queue = supply._replace(end=supply.end - (state.head - head))
+        return state._replace(head=head), self._fill(queue, head + self._most_used, key)
+
+    def step(self, state: DeviceState, supply: LevelQueue, actions: Array) -> tuple[DeviceState, VectorStep]:
+        envs, step = jax.vmap(self.env.step)(state.envs, actions)
+        sensors = self._sense(envs, step.obs)
+        done = step.terminated | step.truncated
+
+        # A place is marked when the agent acts from it, which covers the start of an episode too.
+        rows = jnp.arange(self.num_envs)
+        before, after = (jax.vmap(self.env.place)(states) for states in (state.envs, envs))
+        is_new = (state.visited_in[rows, after] != state.episode) & (after != before)
+        cells_visited = jnp.maximum(state.cells_visited, 1) + is_new
+        visited_in = state.visited_in.at[rows, before].set(state.episode, unique_indices=True)
+
+        slots = (state.head + jnp.cumsum(done) - 1) % len(supply.episodes.percept.obs)
+        fresh = jax.tree.map(lambda ring: ring[slots], supply.episodes)
+        envs, percept = select(done, fresh, Episode(envs, Percept(step.obs, sensors)))
+        state = DeviceState(
+            envs, state.head + done.sum(), state.episode + done, visited_in, jnp.where(done, 0, cells_visited)
+        )
+        return state, VectorStep(step, sensors, cells_visited, percept)

@@ -1,0 +1,34 @@
+"""The error that stands for a user's mistake, and helpers that word it."""
+
+import difflib
+import importlib
+from collections.abc import Iterable
+from types import ModuleType
+
+
+class UsageError(ValueError):
+    """A mistake in a config, a command or a call. The command line prints it and exits with status 2."""
+
+
+def unknown(what: str, name: str, known: Iterable[str], otherwise: str = "") -> UsageError:
+    """The error for a name that is not among `known`, which suggests the nearest one."""
+    by_folded = {candidate.casefold(): candidate for candidate in known}
+    # A shared dotted prefix would make every key look near.
+    prefix = name.casefold()[: name.rfind(".") + 1]
+    tails = {folded.removeprefix(prefix): candidate for folded, candidate in by_folded.items()}
+    nearest = difflib.get_close_matches(name.casefold().removeprefix(prefix), tails, n=1, cutoff=0.5)
+    if nearest:
+        return UsageError(f"Unknown {what} {name!r}. Did you mean {tails[nearest[0]]!r}?")
+    return UsageError(
+        f"Unknown {what} {name!r}. " + (otherwise or f"Choose from: {', '.join(by_folded.values())}.")
+    )
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    """Import an optional dependency, or name the command that installs it."""
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        raise UsageError(
+            f"This needs the {error.name!r} package. Install it with: pip install 'jaxplore[{extra}]'"
+        ) from None

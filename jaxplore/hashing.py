@@ -1,0 +1,32 @@
+"""Integer hashing that runs on NumPy and JAX arrays alike."""
+
+from typing import Any
+
+import jax.numpy as jnp
+import numpy as np
+
+from jaxplore.types import Array
+
+_GOLDEN = np.uint32(0x9E3779B9)
+
+
+def mix(word: Any) -> Any:
+    """A bijection of uint32 in which each input bit flips each output bit about half the time."""
+    word = (word ^ (word >> 16)) * np.uint32(0x7FEB352D)
+    word = (word ^ (word >> 15)) * np.uint32(0x846CA68B)
+    return word ^ (word >> 16)
+
+
+def stream(seed: Any, index: Any) -> Any:
+    """The `index`-th uint32 of the random stream `seed`, at a fraction of the cost of `jax.random`."""
+    return mix(index * _GOLDEN + seed)
+
+
+def fingerprint(values: Array, batch_dims: int = 0) -> Array:
+    """A 64-bit hash of everything after the first `batch_dims` axes, as uint32 [*batch, 2]."""
+    flat = jnp.asarray(values).reshape(*values.shape[:batch_dims], -1)
+    if jnp.issubdtype(flat.dtype, jnp.floating):
+        flat = flat.astype(jnp.float32).view(jnp.uint32)
+    words = flat.astype(jnp.uint32)
+    salts = mix(np.arange(1, 2 * words.shape[-1] + 1, dtype=np.uint32)).reshape(2, -1)
+    return jnp.stack([stream(salt, words).sum(-1, dtype=jnp.uint32) for salt in salts], -1)

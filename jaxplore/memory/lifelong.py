@@ -1,0 +1,110 @@
+"""Visit counts that outlive episodes, in a hash table that stores each key in full."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+
+from jaxplore.types import Array
+
+# A fixed number, because a data-dependent loop would copy the table under `vmap`.
+_PROBES = 20
+
+
+class CountTable(NamedTuple):
+    """Every field has a leading axis over tables: one if shared, else one per environment."""
+
+    high: Array
+    low: Array
+    visits: Array
+    written_in: Array
+    """A slot is live only if it was written in the current generation, which makes clearing free."""
+    generation: Array
+    used: Array
+    overflow: Array
+    """Visits that found no slot. Later batches count their keys too low."""
+
+
+@dataclass(frozen=True)
+class LifelongCounts:
+    """A table of `slots` slots of 16 bytes, rounded up to a power of two. It is reliable until half full."""
+
+    slots: int
+    shared: bool = True
+
+    def init(self, num_envs: int) -> CountTable:
+        tables = 1 if self.shared else num_envs
+        words = jnp.zeros((tables, 1 << (self.slots - 1).bit_length()), jnp.uint32)
+        zeros = jnp.zeros(tables, jnp.uint32)
+        return CountTable(words, words, words, words, zeros + 1, zeros, zeros)
+
+    def update(self, table: CountTable, keys: Array, clear: Array | None = None) -> tuple[CountTable, Array]:
+        """The visits [T, B] to `keys` [T, B, 2], this one included, in order of time and then of environment.
+
+        Where `clear` [T, tables] is true, that table is emptied before the step is counted.
+        """
+        steps, num_envs, _ = keys.shape
+        era = None if clear is None else jnp.cumsum(clear, 0, jnp.uint32)
+        if not self.shared:
+            return jax.vmap(_count, (0, 1, 1), (0, 1))(table, keys, era)
+        era = None if era is None else jnp.repeat(era.T, num_envs, axis=1)
+        table, visits = jax.vmap(_count)(table, keys.reshape(1, -1, 2), era)
+        return table, visits.reshape(steps, num_envs)
+
+
+def _count(table: CountTable, keys: Array, era: Array | None) -> tuple[CountTable, Array]:
+    """`era` [N] is how many clearings precede each key."""
+    high, low = keys.T
+    if era is None:
+        rank = _rank_among_equals(high, low)
+        table, before = _add(table, high, low, jnp.ones(len(keys), bool))
+        return table, before + rank
+    rank = _rank_among_equals(high, low, era)
+    table, before = _add(table, high, low, era == 0)
+    table = table._replace(generation=table.generation + era[-1], used=jnp.where(era[-1] > 0, 0, table.used))
+    table, _ = _add(table, high, low, (era == era[-1]) & (era > 0))
+    return table, before + rank
+
+
+def _rank_among_equals(*columns: Array) -> Array:
+    """1 for the first of equal rows, 2 for the second, and so on."""
+    index = jnp.arange(len(columns[0]), dtype=jnp.uint32)
+    *ordered, origin = jax.lax.sort((*columns, index), num_keys=len(columns))
+    starts_run = jnp.stack([column != jnp.roll(column, 1) for column in ordered]).any(0)
+    rank = index - jax.lax.cummax(jnp.where(starts_run, index, 0)) + 1
+    return jnp.zeros_like(rank).at[origin].set(rank, unique_indices=True)
+
+
+def _add(table: CountTable, high: Array, low: Array, active: Array) -> tuple[CountTable, Array]:
+    """Count the `active` keys, and return what each had before."""
+    size = len(table.visits)
+
+    def probe(_: Array, carry: tuple[CountTable, Array, Array]) -> tuple[CountTable, Array, Array]:
+        table, slot, searching = carry
+        free = searching & (table.written_in[slot] != table.generation)
+        claimed = jnp.where(free, slot, size)
+        # Rivals for a free slot settle it word by word, the largest key winning, on any device alike.
+        highs = table.high.at[claimed].set(0, mode="drop").at[claimed].max(high, mode="drop")
+        leading = jnp.where(highs[slot] == high, claimed, size)
+        lows = table.low.at[claimed].set(0, mode="drop").at[leading].max(low, mode="drop")
+        table = table._replace(
+            high=highs,
+            low=lows,
+            visits=table.visits.at[claimed].set(0, mode="drop"),
+            written_in=table.written_in.at[claimed].set(table.generation, mode="drop"),
+        )
+        searching &= (highs[slot] != high) | (lows[slot] != low)
+        return table, jnp.where(searching, (slot + (high | 1)) % size, slot), searching
+
+    table, slot, homeless = jax.lax.fori_loop(0, _PROBES, probe, (table, low % size, active))
+    housed = active & ~homeless
+    before = jnp.where(housed, table.visits[slot], 0)
+    visits = table.visits.at[jnp.where(housed, slot, size)].add(1, mode="drop")
+    # A new key that came n times has n visits now, so its shares sum to one.
+    new_keys = jnp.where(housed & (before == 0), 1 / jnp.maximum(visits[slot], 1), 0).sum()
+    return table._replace(
+        visits=visits,
+        used=table.used + jnp.round(new_keys).astype(jnp.uint32),
+        overflow=table.overflow + homeless.sum(dtype=jnp.uint32),
+    ), before

@@ -1,0 +1,15 @@
+"""The parts from which to build a MiniGrid task of your own. See docs/environments.md."""
+
+from jaxplore.envs.minigrid.cells import (
+    BALL, BLUE, BOX, CLOSED_DOOR, EMPTY, GOAL, GREEN, GREY, KEY, LAVA, LOCKED_DOOR, OPEN_DOOR, PURPLE, RED, WALL, YELLOW, cell,
+)
+from jaxplore.envs.minigrid.levels.builder import LevelBuilder
+from jaxplore.envs.minigrid.levels.room_grid import RoomGridBuilder
+from jaxplore.envs.minigrid.state import EAST, NORTH, SOUTH, WEST, GridState
+from jaxplore.envs.minigrid.task import Task
+
+__all__ = [
+    "BALL", "BLUE", "BOX", "CLOSED_DOOR", "EAST", "EMPTY", "GOAL", "GREEN", "GREY", "KEY", "LAVA", "LOCKED_DOOR",
+    "NORTH", "OPEN_DOOR", "PURPLE", "RED", "SOUTH", "WALL", "WEST", "YELLOW", "GridState", "LevelBuilder",
+    "RoomGridBuilder", "Task", "cell",
+]  # fmt: skip

@@ -1,0 +1,86 @@
+"""The recurrent actor-critic. It reads observations, and never a sensor."""
+
+from typing import NamedTuple
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+
+from jaxplore.config.networks import NetworkOptions
+from jaxplore.networks.cores import CORES, Core
+from jaxplore.networks.encoder import Encoder
+from jaxplore.networks.layers import dense
+from jaxplore.types import Array, Key, PyTree, Spec
+
+
+class Memory(NamedTuple):
+    core: Array
+    """[B, memory_size]."""
+    action: Array
+    """The previous action, or -1."""
+
+
+class Outputs(NamedTuple):
+    logits: Array
+    """[T, B, actions]."""
+    values: Array
+    """[T, B, value heads]."""
+    cores: Array
+    """The recurrent state after each step, [T, B, memory_size]."""
+
+
+class Policy(nn.Module):
+    options: NetworkOptions
+    spec: Spec
+    value_heads: int = 1
+    explorer: "Policy | None" = None
+    """A frozen policy with a memory of its own, whose logits are added to this one's."""
+
+    @property
+    def memory_size(self) -> int:
+        own = self.options.core_layers * self.options.core_size * CORES[self.options.core][2]
+        return own + (self.explorer.memory_size if self.explorer else 0)
+
+    @nn.compact
+    def __call__(self, core: Array, obs: Array, first: Array, previous_action: Array) -> Outputs:
+        options = self.options
+        features = x = Encoder(options, self.spec, options.colours)(obs)
+        if options.previous_action:
+            x = jnp.concatenate([x, nn.one_hot(jnp.where(first, -1, previous_action), self.spec.num_actions)], -1)
+        cores = []
+        width = options.core_size * CORES[options.core][2]
+        for layer in range(options.core_layers):
+            state = core[:, layer * width : (layer + 1) * width]
+            cores.append(Core(options.core, options.core_size, options.dtype)(state, x, first))
+            x = cores[-1][..., : options.core_size]
+        x = (jnp.concatenate([x, features], -1) if options.skip else x).reshape(first.size, -1)
+        logits = dense(self.spec.num_actions, 0.01 if options.head_init == "small" else 1.0, name="logits")(x)
+        values = dense(self.value_heads, 1.0, name="values")(x)
+        logits, values = (head.reshape(*first.shape, -1) for head in (logits, values))
+        if self.explorer:
+            frozen = self.explorer(core[:, options.core_layers * width :], obs, first, previous_action)
+            logits += jax.lax.stop_gradient(frozen.logits)
+            cores.append(jax.lax.stop_gradient(frozen.cores))
+        return Outputs(logits, values, jnp.concatenate(cores, -1))
+
+    @nn.nowrap
+    def initial_memory(self, num_envs: int) -> Memory:
+        return Memory(jnp.zeros((num_envs, self.memory_size)), jnp.full(num_envs, -1, jnp.int32))
+
+    @nn.nowrap
+    def initial_params(self, key: Key) -> PyTree:
+        core, action = self.initial_memory(1)
+        obs = jnp.zeros((1, 1, *self.spec.obs_shape), jnp.uint8)
+        return self.init(key, core, obs, jnp.ones((1, 1), bool), action[None])["params"]
+
+    @nn.nowrap
+    def replay(self, params: PyTree, memory: Memory, obs: Array, first: Array, actions: Array) -> Outputs:
+        """Run over an unroll [T, B] whose actions are known, from the memory that it began with."""
+        previous = jnp.concatenate([memory.action[None], actions[:-1]])
+        return self.apply({"params": params}, memory.core, obs, first, previous)  # type: ignore[return-value]
+
+    @nn.nowrap
+    def look(self, params: PyTree, memory: Memory, obs: Array, first: Array) -> Outputs:
+        """One step for a batch [B]. The outputs have no time axis."""
+        outputs = self.replay(params, memory, obs[None], first[None], memory.action[None])
+        return jax.tree.map(lambda leaf: leaf[0], outputs)
