@@ -1,7 +1,7 @@
 """The `bonus` section: the options of every built-in bonus, and its name."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
 from pydantic import Field
 
@@ -30,10 +30,8 @@ class BonusOptions(Options):
     separate_value: bool = False
     """Gives the bonus a value head of its own."""
 
-    @property
-    def sensors(self) -> tuple[str, ...]:
-        """What the bonus reads beside the observation. Only these are computed."""
-        return ()
+    sensors: ClassVar[tuple[str, ...]] = ()
+    """What the bonus reads beside the observation. Only these are computed."""
 
 
 class KeyedOptions(BonusOptions):
@@ -43,7 +41,7 @@ class KeyedOptions(BonusOptions):
     """SimHash's length."""
 
     @property
-    def sensors(self) -> tuple[str, ...]:
+    def sensors(self) -> tuple[str, ...]:  # type: ignore[override]
         return ("full_state",) if self.count_key == "full_state" else ()
 
 
@@ -71,13 +69,13 @@ class ViewXOptions(DiscountOptions):
     """Lambda, which is paid even when nothing new is seen."""
 
     @property
-    def sensors(self) -> tuple[str, ...]:
+    def sensors(self) -> tuple[str, ...]:  # type: ignore[override]
         return (*super().sensors, "odometry", *(() if self.name == "viewx-location" else ("top_down",)))
 
 
 class CBETOptions(CountOptions):
     @property
-    def sensors(self) -> tuple[str, ...]:
+    def sensors(self) -> tuple[str, ...]:  # type: ignore[override]
         return (*super().sensors, "panorama")
 
 
@@ -148,6 +146,8 @@ class RIDESimCLROptions(ImpactOptions, SimCLROptions):
 
 
 class ECOptions(EmbeddingOptions):
+    head_widths: Annotated[tuple[Width, ...], Field(min_length=1)] = (32,)
+    """The comparator's hidden layers."""
     beta: float = 1.0
     """What the aggregate reachability is subtracted from."""
     reach: Count = 2
@@ -209,6 +209,8 @@ def bonus_options(settings: Mapping[str, Any]) -> BonusOptions:
         own_class = load_class(name)
         if not issubclass(own_class, BonusOptions):
             raise UsageError(f"{name!r} must be a subclass of jaxplore.Bonus.")
+        if hasattr(own_class, "loss") and not issubclass(own_class, LearnedOptions):
+            raise UsageError(f"{name!r} has a loss, which only a subclass of jaxplore.LearnedBonus trains on.")
         if missing := ", ".join(sorted(own_class.__abstractmethods__)):
             raise UsageError(f"{name!r} must define: {missing}.")
         return validate(own_class, {**settings, "name": name}, "bonus", name)

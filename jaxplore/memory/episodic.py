@@ -40,7 +40,7 @@ class EpisodicMemory:
         """Compare each of `next_items` [T, B, size] with all that came before it in its episode, then add it.
 
         `compare` maps queries [T, size] and stored items [N, size] to scores [T, N], and `reduce` pools them by
-        `min`, `max` or `sum` to give [T, B]. Of `items`, only those that start an episode are read.
+        `min`, `max`, `sum` or `mean` to give [T, B]. Of `items`, only those that start an episode are read.
         """
         pool, combine, nothing = _REDUCTIONS[reduce]
 
@@ -58,11 +58,12 @@ class EpisodicMemory:
             )
             pooled = [pool(jnp.where(mask, compare(queries, stored), nothing), axis=1) for stored, mask in parts]
 
-            slots = jnp.where(is_old, state.length + time, time - started + 1)
-            slots = jnp.where(same_episode[-1], slots, self.max_steps + 1)
+            earlier = jnp.where(is_old, state.length + time, time - started + 1)
+            slots = jnp.where(same_episode[-1], earlier, self.max_steps + 1)
             kept = state.items.at[0].set(jnp.where(is_old[-1], state.items[0], items[started[-1]]))
             kept = kept.at[slots].set(queries, mode="drop")
-            return EpisodicState(kept, slots[-1] + 1), combine(combine(pooled[0], pooled[1]), pooled[2])
+            total = combine(combine(pooled[0], pooled[1]), pooled[2])
+            return EpisodicState(kept, slots[-1] + 1), total / earlier if reduce == "mean" else total
 
         return jax.vmap(one_env, (0, 1, 1, 1), (0, 1))(state, first, items, next_items)
 
@@ -71,6 +72,7 @@ _REDUCTIONS = {
     "min": (jnp.min, jnp.minimum, jnp.inf),
     "max": (jnp.max, jnp.maximum, -jnp.inf),
     "sum": (jnp.sum, jnp.add, 0),
+    "mean": (jnp.sum, jnp.add, 0),
 }
 
 
