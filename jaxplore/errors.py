@@ -1,13 +1,30 @@
-"""The error that stands for a user's mistake, and helpers that word it."""
+"""The errors that a user is meant to read, and helpers that word them."""
 
 import difflib
 import importlib
+import warnings
 from collections.abc import Iterable
 from types import ModuleType
 
 
 class UsageError(ValueError):
     """A mistake in a config, a command or a call. The command line prints it and exits with status 2."""
+
+
+class RunError(RuntimeError):
+    """A disk or a simulator failed. What was saved is intact, and the command line exits with status 1."""
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C or SIGTERM stopped a run, after it had saved."""
+
+    def __init__(self, signal: int, folder: str) -> None:
+        super().__init__(f"Stopped. The run is saved in {folder}.")
+        self.signal = signal
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, stacklevel=2)
 
 
 def unknown(what: str, name: str, known: Iterable[str], otherwise: str = "") -> UsageError:

@@ -77,6 +77,12 @@ class Mean(NamedTuple):
     def over(values: Array, where: Array) -> "Mean":
         return Mean(jnp.where(where, values, 0).sum(dtype=jnp.float32), where.sum(dtype=jnp.float32))
 
+    @staticmethod
+    def of_each(metrics: "Metrics") -> "dict[str, Mean]":
+        """A plain scalar counts as one event."""
+        pairs = {name: value if isinstance(value, Mean) else (value, 1) for name, value in metrics.items()}
+        return {name: Mean(*map(jnp.float32, pair)) for name, pair in pairs.items()}
+
 
 Metrics: TypeAlias = dict[str, Array | Mean]
 

@@ -8,6 +8,7 @@ from jaxplore.config.envs import EnvOptions, MiniGridOptions, env_options, env_s
 from jaxplore.envs.base import Env
 from jaxplore.envs.minigrid.env import MiniGrid
 from jaxplore.envs.minigrid.task import Task
+from jaxplore.envs.vector import DeviceVector, VectorEnv
 
 
 def make(env: str | Task, **options: Any) -> Any:
@@ -31,3 +32,7 @@ def build_env(options: EnvOptions) -> Env:
         see_through_walls=task.transparent if options.see_through_walls is None else options.see_through_walls,
         end_on_success=options.end_on_success,
     )
+
+
+def build_vector(options: EnvOptions, num_envs: int, unroll: int, sensors: tuple[str, ...] = ()) -> VectorEnv:
+    return DeviceVector(build_env(options), num_envs, unroll, sensors)

@@ -1,0 +1,99 @@
+"""How the members of a batch, or the environments of one member, lie on the devices."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import jax
+import numpy as np
+from jax.sharding import Mesh, NamedSharding, PartitionSpec
+
+from jaxplore.types import PyTree
+
+
+def _mesh(devices: Sequence[Any]) -> Mesh:
+    return Mesh(np.array(devices), ("devices",))
+
+
+def _in_blocks(function: Callable, width: int, blocks: int) -> Callable:
+    """`function` of one member, over `blocks` * `width` of them: a block under `vmap`, block after block."""
+
+    def alone(function: Callable) -> Callable:
+        # An axis of one is dropped: `vmap` over it would still turn slices into gathers.
+        return lambda *trees: jax.tree.map(lambda x: x[None], function(*jax.tree.map(lambda x: x[0], trees)))
+
+    block = jax.vmap(function) if width > 1 else alone(function)
+    if blocks == 1:
+        return block
+
+    def every_block(*trees: PyTree) -> PyTree:
+        stacked = jax.tree.map(lambda x: x.reshape(blocks, width, *x.shape[1:]), trees)
+        results = jax.lax.map(lambda trees: block(*trees), stacked)
+        return jax.tree.map(lambda x: x.reshape(blocks * width, *x.shape[2:]), results)
+
+    return every_block
+
+
+@dataclass(frozen=True)
+class OverMembers:
+    """Each device takes whole blocks of `width` members.
+
+    The width decides the last bits of a result, and the number of devices does not. So a run keeps its width
+    when it resumes on other devices.
+    """
+
+    devices: tuple[Any, ...]
+    count: int
+    width: int
+
+    @property
+    def _blocks_per_device(self) -> int:
+        return -(-self.count // (self.width * len(self.devices)))
+
+    @property
+    def padded_count(self) -> int:
+        return len(self.devices) * self._blocks_per_device * self.width
+
+    def sharding(self, name: str = "", shape: tuple[int, ...] = ()) -> NamedSharding:
+        return NamedSharding(_mesh(self.devices), PartitionSpec("devices"))
+
+    def over_members(self, function: Callable) -> Callable:
+        """Batch the positional arguments of `function`. Its keyword arguments are common to all members."""
+
+        def on_device(trees: tuple[PyTree, ...], common: dict[str, Any]) -> PyTree:
+            return _in_blocks(lambda *own: function(*own, **common), self.width, self._blocks_per_device)(*trees)
+
+        if len(self.devices) == 1:
+            return lambda *trees, **common: on_device(trees, common)
+        split = PartitionSpec("devices")
+        sharded = jax.shard_map(
+            on_device, mesh=_mesh(self.devices), in_specs=(split, PartitionSpec()), out_specs=split, check_vma=False
+        )
+        return lambda *trees, **common: sharded(trees, common)
+
+
+@dataclass(frozen=True)
+class OverEnvs:
+    """One member, with its environments spread. The compiler derives the rest, gradient sums included."""
+
+    devices: tuple[Any, ...]
+    num_envs: int
+    count = width = padded_count = 1
+
+    def _along(self, axis: int) -> NamedSharding:
+        return NamedSharding(_mesh(self.devices), PartitionSpec(*[None] * axis, "devices"))
+
+    def spread(self, tree: PyTree, axis: int) -> PyTree:
+        return jax.lax.with_sharding_constraint(tree, self._along(axis))
+
+    def sharding(self, name: str = "", shape: tuple[int, ...] = ()) -> NamedSharding:
+        is_state = name.startswith(("actors", "bonus.")) and not name.startswith(("actors.supply", "bonus.params"))
+        if is_state and shape[:1] == (self.num_envs,):
+            return self._along(1)
+        return NamedSharding(_mesh(self.devices), PartitionSpec())
+
+    def over_members(self, function: Callable) -> Callable:
+        return lambda *trees, **common: _in_blocks(lambda *own: function(*own, **common), 1, 1)(*trees)
+
+
+Layout = OverMembers | OverEnvs

@@ -1,0 +1,91 @@
+"""One unroll of a policy in many environments."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+
+from jaxplore.envs.vector import Percept, VectorEnv
+from jaxplore.learners.base import Experience
+from jaxplore.networks.policy import Memory, Policy
+from jaxplore.types import Array, Key, Mean, Metrics, PyTree, Trajectory
+
+
+class Score(NamedTuple):
+    """Of each environment's episode so far."""
+
+    reward: Array
+    steps: Array
+    success: Array
+
+
+class ActorState(NamedTuple):
+    envs: Any
+    supply: Any
+    percept: Percept
+    first: Array
+    memory: Memory
+    score: Score
+
+
+def start_actors(envs: VectorEnv, policy: Policy, key: Key) -> ActorState:
+    state, supply, percept = envs.init(key)
+    count = len(percept.obs)
+    score = Score(jnp.zeros(count), jnp.zeros(count, jnp.int32), jnp.zeros(count, bool))
+    return ActorState(state, supply, percept, jnp.ones(count, bool), policy.initial_memory(count), score)
+
+
+def rollout(
+    envs: VectorEnv,
+    policy: Policy,
+    params: PyTree,
+    actors: ActorState,
+    steps: int,
+    key: Key,
+    spread: Callable[[PyTree, int], PyTree] = lambda tree, axis: tree,
+) -> tuple[ActorState, Experience, Metrics]:
+    """The experience of `steps` steps, and the figures of the episodes that ended in them."""
+    level_key, action_key = jax.random.split(key)
+    env_state, supply = envs.restock(actors.envs, actors.supply, level_key)
+
+    def step(actors: ActorState, noise: Array) -> tuple[ActorState, Any]:
+        percept, first, memory = spread((actors.percept, actors.first, actors.memory), 0)
+        outputs = policy.look(params, memory, percept.obs, first)
+        action = jnp.argmax(outputs.logits + noise, -1).astype(jnp.int32)
+        env_state, moved = envs.step(actors.envs, supply, action)
+        outcome = moved.step
+        transition = Trajectory(
+            spec=envs.spec,
+            obs=percept.obs,
+            first=first,
+            action=action,
+            next_obs=outcome.obs,
+            reward=outcome.reward.astype(jnp.float32),
+            terminated=outcome.terminated,
+            truncated=outcome.truncated,
+            logits=outputs.logits,
+            sensors=percept.sensors,
+            next_sensors=moved.sensors,
+        )
+        score = Score(
+            jnp.where(first, 0, actors.score.reward) + transition.reward,
+            jnp.where(first, 0, actors.score.steps) + 1,
+            actors.score.success & ~first | outcome.success,
+        )
+        actors = ActorState(env_state, None, moved.percept, transition.done, Memory(outputs.cores, action), score)
+        return actors, (transition, outputs, score, moved.cells_visited)
+
+    # Gumbel noise for the whole unroll is one call, where sampling would be one per step.
+    noise = jax.random.gumbel(action_key, (steps, len(actors.first), envs.spec.num_actions))
+    after, (trajectory, acting, scores, cells_visited) = jax.lax.scan(
+        step, actors._replace(envs=env_state, supply=None), noise
+    )
+    metrics: Metrics = {
+        "return_mean": Mean.over(scores.reward, trajectory.done),
+        "success_rate": Mean.over(scores.success, trajectory.done),
+        "episode_length": Mean.over(scores.steps, trajectory.done),
+        "cells_visited": Mean.over(cells_visited, trajectory.done & (envs.spec.num_places > 0)),
+    }
+    trajectory, acting = spread((trajectory, acting), 1)
+    return after._replace(supply=supply), Experience(trajectory, actors.memory, acting), metrics
