@@ -20,7 +20,7 @@ class Interrupted(KeyboardInterrupt):
 
     def __init__(self, signal: int, folder: str) -> None:
         super().__init__(f"Stopped. The run is saved in {folder}.")
-        self.signal = signal
+        self.signal, self.folder = signal, folder
 
 
 def warn(message: str) -> None:
@@ -36,9 +36,7 @@ def unknown(what: str, name: str, known: Iterable[str], otherwise: str = "") -> 
     nearest = difflib.get_close_matches(name.casefold().removeprefix(prefix), tails, n=1, cutoff=0.5)
     if nearest:
         return UsageError(f"Unknown {what} {name!r}. Did you mean {tails[nearest[0]]!r}?")
-    return UsageError(
-        f"Unknown {what} {name!r}. " + (otherwise or f"Choose from: {', '.join(by_folded.values())}.")
-    )
+    return UsageError(f"Unknown {what} {name!r}. " + (otherwise or f"Choose from: {', '.join(by_folded.values())}."))
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

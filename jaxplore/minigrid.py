@@ -1,7 +1,23 @@
 """The parts from which to build a MiniGrid task of your own. See docs/environments.md."""
 
 from jaxplore.envs.minigrid.cells import (
-    BALL, BLUE, BOX, CLOSED_DOOR, EMPTY, GOAL, GREEN, GREY, KEY, LAVA, LOCKED_DOOR, OPEN_DOOR, PURPLE, RED, WALL, YELLOW, cell,
+    BALL,
+    BLUE,
+    BOX,
+    CLOSED_DOOR,
+    EMPTY,
+    GOAL,
+    GREEN,
+    GREY,
+    KEY,
+    LAVA,
+    LOCKED_DOOR,
+    OPEN_DOOR,
+    PURPLE,
+    RED,
+    WALL,
+    YELLOW,
+    cell,
 )
 from jaxplore.envs.minigrid.levels.builder import LevelBuilder
 from jaxplore.envs.minigrid.levels.room_grid import RoomGridBuilder

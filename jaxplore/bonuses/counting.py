@@ -7,7 +7,13 @@ import jax.numpy as jnp
 
 from jaxplore.bonuses.base import Bonus
 from jaxplore.bonuses.visits import (
-    Visits, VisitState, count_keys, count_table, discounted, state_keys, table_metrics,
+    Visits,
+    VisitState,
+    count_keys,
+    count_table,
+    discounted,
+    state_keys,
+    table_metrics,
 )
 from jaxplore.config.bonuses import CBETOptions, DiscountOptions, MADEOptions
 from jaxplore.memory import fingerprint

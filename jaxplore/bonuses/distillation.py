@@ -26,8 +26,13 @@ class RND(DistillationOptions, LearnedBonus):
 
     def _init_network(self, key: Key, spec: Spec, widths: tuple[int, ...]) -> dict[str, PyTree]:
         encoder_key, head_key = jax.random.split(key)
-        features, encoder = Encoder(self.network, spec).init_with_output(encoder_key, jnp.zeros(spec.obs_shape, jnp.uint8))
-        return {"encoder": encoder, "head": MLP(widths, self.embedding_size).init(head_key, features) if self.embedding_size else {}}
+        features, encoder = Encoder(self.network, spec).init_with_output(
+            encoder_key, jnp.zeros(spec.obs_shape, jnp.uint8)
+        )
+        return {
+            "encoder": encoder,
+            "head": MLP(widths, self.embedding_size).init(head_key, features) if self.embedding_size else {},
+        }
 
     def init(self, key: Key, spec: Spec, num_envs: int) -> DistillationState:
         predictor_key, target_key = jax.random.split(key)

@@ -66,7 +66,9 @@ class EmbeddingBonus(EmbeddingOptions, LearnedBonus):
         # Centring keeps the digits that the expansion would cancel.
         queries, stored = queries - queries[0], stored - queries[0]
         products = jnp.matmul(queries, stored.T, precision="highest")
-        return jnp.sqrt(jnp.maximum(jnp.square(queries).sum(-1)[:, None] + jnp.square(stored).sum(-1) - 2 * products, 0))
+        return jnp.sqrt(
+            jnp.maximum(jnp.square(queries).sum(-1)[:, None] + jnp.square(stored).sum(-1) - 2 * products, 0)
+        )
 
 
 def norm(vectors: Array, squared: bool = False) -> Array:

@@ -188,9 +188,7 @@ BONUSES = {
     "ride-minagg": BuiltIn(
         "Distance to the episode in a dynamics embedding", "ride:RIDE", RIDEOptions, {"aggregate": "min"}
     ),
-    "ride-simclr": BuiltIn(
-        "Change of a SimCLR embedding, discounted by counts", "ride:RIDESimCLR", RIDESimCLROptions
-    ),
+    "ride-simclr": BuiltIn("Change of a SimCLR embedding, discounted by counts", "ride:RIDESimCLR", RIDESimCLROptions),
     "ec-simclr": BuiltIn(
         "Distance to the episode in a SimCLR embedding",
         "ride:RIDESimCLR",

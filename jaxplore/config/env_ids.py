@@ -10,9 +10,7 @@ MINIGRID_SENSORS = ("odometry", "top_down", "panorama", "full_state")
 MAX_GRID_SIDE = 128
 
 # For room sizes 4 to 25, the most rooms that the generator fits more often than once in 50,000 attempts.
-MOST_ROOMS = dict(
-    enumerate((29, 26, 22, 19, 17, 15, 14, 13, 12, 11, 10, 10, 10, 9, 9, 8, 8, 8, 8, 7, 7, 7), start=4)
-)
+MOST_ROOMS = dict(enumerate((29, 26, 22, 19, 17, 15, 14, 13, 12, 11, 10, 10, 10, 9, 9, 8, 8, 8, 8, 7, 7, 7), start=4))
 
 # name: (quarters, rooms visited, key in a box, blocked, start room)
 _MAZES = {
@@ -40,11 +38,7 @@ LISTED_IDS = (
     *(f"MiniGrid-{name}-{size}x{size}-v0" for name in ("DoorKey", "Empty") for size in (5, 6, 8, 16)),
     *(f"MiniGrid-Empty-Random-{size}x{size}-v0" for size in (5, 6)),
     *(f"MiniGrid-LavaGapS{size}-v0" for size in (5, 6, 7)),
-    *(
-        f"MiniGrid-{kind}Crossing{size}-v0"
-        for kind in ("Lava", "Simple")
-        for size in ("S9N1", "S9N2", "S9N3", "S11N5")
-    ),
+    *(f"MiniGrid-{kind}Crossing{size}-v0" for kind in ("Lava", "Simple") for size in ("S9N1", "S9N2", "S9N3", "S11N5")),
 )
 
 
@@ -75,7 +69,10 @@ def _multi_room(rooms: int, size: int = 10, task: str = "MultiRoom") -> _Named:
     most = MOST_ROOMS[_within("the room size", size, min(MOST_ROOMS), max(MOST_ROOMS))]
     if rooms > most:
         raise UsageError(f"{rooms} rooms of size up to {size} do not fit the 25x25 grid; at most {most} do")
-    return f"multi_room:{task}", {"rooms": _within("the number of rooms", rooms, 1, most), "max_room_size": size}
+    return f"multi_room:{task}", {
+        "rooms": _within("the number of rooms", rooms, 1, most),
+        "max_room_size": size,
+    }
 
 
 def _square(task: str, smallest: int, **arguments: Any) -> Callable[..., _Named]:
@@ -96,7 +93,10 @@ def _crossing(size: int, rivers: int, lava: bool) -> _Named:
 
 def _maze(name: str, version: int) -> Callable[[], _Named]:
     keys = ("quarters", "rooms_visited", "key_in_box", "blocked", "start_room")
-    return lambda: ("obstructed_maze:ObstructedMaze", dict(zip(keys, _MAZES[name], strict=True), version=version))
+    return lambda: (
+        "obstructed_maze:ObstructedMaze",
+        dict(zip(keys, _MAZES[name], strict=True), version=version),
+    )
 
 
 # The first match counts, so that an id which Farama registers means what it means there.

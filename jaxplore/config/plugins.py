@@ -5,8 +5,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from jaxplore.errors import UsageError, unknown
 from jaxplore.config.options import Options
+from jaxplore.errors import UsageError, unknown
 
 # Classes handed over as objects. One from a notebook or a function body cannot be imported by name.
 _handed_over: dict[str, type[Options]] = {}

@@ -1,5 +1,6 @@
 """A whole experiment: its variants, its seeds, and how it is run."""
 
+import itertools
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, SerializeAsAny, field_validator
@@ -86,7 +87,7 @@ class RunOptions(Options):
         if not seeds:
             raise ValueError("give at least one seed.")
         ordered = sorted(seeds)
-        if repeated := [a for a, b in zip(ordered, ordered[1:], strict=False) if a == b]:
+        if repeated := [a for a, b in itertools.pairwise(ordered) if a == b]:
             raise ValueError(f"seed {repeated[0]} is repeated.")
         return seeds
 

@@ -37,4 +37,8 @@ class Impala(Learner[ImpalaOptions]):
         mean_entropy = entropy(outputs.logits).mean()
         loss = policy_loss + options.value_coef * value_loss - options.entropy * mean_entropy
         # As published, the loss is summed over time. The clip and the optimiser's epsilon feel that scale.
-        return loss * len(rewards), {"policy_loss": policy_loss, "value_loss": value_loss, "entropy": mean_entropy}
+        return loss * len(rewards), {
+            "policy_loss": policy_loss,
+            "value_loss": value_loss,
+            "entropy": mean_entropy,
+        }

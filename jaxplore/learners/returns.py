@@ -19,7 +19,13 @@ def _discounted_sums(terms: Array, decays: Array) -> Array:
 
 
 def gae(
-    *, rewards: Array, values: Array, next_values: Array, discounts: Array, continues: Array, lam: Array | float
+    *,
+    rewards: Array,
+    values: Array,
+    next_values: Array,
+    discounts: Array,
+    continues: Array,
+    lam: Array | float,
 ) -> Array:
     """A_t = delta_t + gamma * lam * A_{t+1} (Schulman et al., 2016)."""
     return _discounted_sums(rewards + discounts * next_values - values, discounts * lam * continues)

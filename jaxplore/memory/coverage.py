@@ -58,7 +58,9 @@ class CoverageMap:
         facing up. The map starts empty, so an episode's first step is credited with the starting view.
         """
         state, (newly_seen, area) = jax.lax.scan(
-            lambda state, inputs: jax.vmap(self._step)(state, *inputs), state, (first, odometry, view, next_view)
+            lambda state, inputs: jax.vmap(self._step)(state, *inputs),
+            state,
+            (first, odometry, view, next_view),
         )
         return state, newly_seen, area
 

@@ -44,9 +44,7 @@ class EpisodicMemory:
         """
         pool, combine, nothing = _REDUCTIONS[reduce]
 
-        def one_env(
-            state: EpisodicState, first: Array, items: Array, queries: Array
-        ) -> tuple[EpisodicState, Array]:
+        def one_env(state: EpisodicState, first: Array, items: Array, queries: Array) -> tuple[EpisodicState, Array]:
             time = jnp.arange(len(first))
             started = jax.lax.cummax(jnp.where(first, time, -1))  # -1: before this unroll
             is_old = started < 0
@@ -94,9 +92,7 @@ class EpisodicCounts:
     def init(self, num_envs: int) -> EpisodicState:
         return self._memory.init(num_envs)
 
-    def update(
-        self, state: EpisodicState, first: Array, keys: Array, next_keys: Array
-    ) -> tuple[EpisodicState, Array]:
+    def update(self, state: EpisodicState, first: Array, keys: Array, next_keys: Array) -> tuple[EpisodicState, Array]:
         """The visits [T, B] to `next_keys` [T, B, 2], this one and the episode's start included."""
         state, earlier = self._memory.update(state, first, keys, next_keys, same_key, "sum")
         return state, earlier + 1

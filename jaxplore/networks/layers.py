@@ -65,9 +65,7 @@ class Convolution(nn.Module):
             flat = x.reshape(batch, -1) @ matrix.reshape(height * width * depth, -1)
             return flat.reshape(batch, *matrix.shape[3:])
         padded = jnp.pad(x, ((0, 0), (1, 1), (1, 1), (0, 0)))
-        patches = [
-            padded[:, i : i + height : self.stride, j : j + width : self.stride] for i, j in np.ndindex(3, 3)
-        ]
+        patches = [padded[:, i : i + height : self.stride, j : j + width : self.stride] for i, j in np.ndindex(3, 3)]
         flat = jnp.concatenate(patches, -1).reshape(-1, 9 * depth) @ kernel.reshape(9 * depth, -1)
         return flat.reshape(*patches[0].shape[:3], -1)
 

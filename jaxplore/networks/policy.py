@@ -84,3 +84,9 @@ class Policy(nn.Module):
         """One step for a batch [B]. The outputs have no time axis."""
         outputs = self.replay(params, memory, obs[None], first[None], memory.action[None])
         return jax.tree.map(lambda leaf: leaf[0], outputs)
+
+
+def misfit(trained: Spec, other: Spec) -> str | None:
+    """Why a policy that was built for one environment cannot act in another."""
+    needs, has = (f"{s.obs_kind} observations {s.obs_shape} and {s.num_actions} actions" for s in (trained, other))
+    return None if needs == has else f"it needs {needs}, not {has}"

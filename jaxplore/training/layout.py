@@ -67,7 +67,11 @@ class OverMembers:
             return lambda *trees, **common: on_device(trees, common)
         split = PartitionSpec("devices")
         sharded = jax.shard_map(
-            on_device, mesh=_mesh(self.devices), in_specs=(split, PartitionSpec()), out_specs=split, check_vma=False
+            on_device,
+            mesh=_mesh(self.devices),
+            in_specs=(split, PartitionSpec()),
+            out_specs=split,
+            check_vma=False,
         )
         return lambda *trees, **common: sharded(trees, common)
 

@@ -17,7 +17,7 @@ from jaxplore.envs import build_vector
 from jaxplore.errors import UsageError
 from jaxplore.learners import LEARNER_CLASSES
 from jaxplore.learners.base import Learner, LearnerState
-from jaxplore.networks.policy import Policy
+from jaxplore.networks.policy import Policy, misfit
 from jaxplore.training import intrinsic
 from jaxplore.training.rollout import ActorState, rollout, start_actors
 from jaxplore.types import Array, Key, Mean, Metrics, PyTree, Trajectory
@@ -65,6 +65,8 @@ class Loop:
     ) -> None:
         self.variant, self.spread = variant, spread
         self.envs = build_vector(variant.env, variant.learner.num_envs, variant.learner.unroll, variant.bonus.sensors)
+        if explorer and (fault := misfit(explorer.spec, self.envs.spec)):
+            raise UsageError(f"The explorer cannot act in {variant.env.id}: {fault}.")
         self.policy = Policy(variant.network, self.envs.spec, 1 + variant.bonus.separate_value, explorer)
 
     def parts(self, member: Member) -> tuple[Bonus, Learner]:
@@ -92,7 +94,13 @@ class Loop:
         acting_key, reward_key, loss_key, learner_key = _keys(member, state.updates + 1, 4)
 
         actors, experience, episodes = rollout(
-            self.envs, self.policy, state.learner.acting_params, state.actors, options.unroll, acting_key, self.spread
+            self.envs,
+            self.policy,
+            state.learner.acting_params,
+            state.actors,
+            options.unroll,
+            acting_key,
+            self.spread,
         )
         trajectory = experience.trajectory
         if self.variant.task_agnostic:
@@ -133,7 +141,9 @@ def _checked_reward(bonus: Bonus, state: PyTree, trajectory: Trajectory, key: Ke
 def _with_own_metrics(metrics: Metrics, bonus: Bonus, own: Metrics) -> dict[str, Mean]:
     for name, (total, _) in Mean.of_each(own).items():
         if name in metrics or name in LABELS or not name.replace("/", "_").isidentifier():
-            raise UsageError(f"The bonus {bonus.name} cannot call a metric {name!r}: use a plain name that is not taken.")
+            raise UsageError(
+                f"The bonus {bonus.name} cannot call a metric {name!r}: use a plain name that is not taken."
+            )
         if total.shape:
             raise UsageError(f"The metric {name!r} of the bonus {bonus.name} must be a scalar, not {total.shape}.")
     return Mean.of_each({**metrics, **own})

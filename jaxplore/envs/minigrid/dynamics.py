@@ -14,9 +14,7 @@ def act(state: GridState, action: Array) -> tuple[GridState, Array]:
     front = state.grid[ahead[0], ahead[1]]
     hands_free = state.carrying == cells.EMPTY
 
-    moves = (action == FORWARD) & is_kind(
-        front, cells.EMPTY, cells.FLOOR, cells.OPEN_DOOR, cells.GOAL, cells.LAVA
-    )
+    moves = (action == FORWARD) & is_kind(front, cells.EMPTY, cells.FLOOR, cells.OPEN_DOOR, cells.GOAL, cells.LAVA)
     turn = (action == RIGHT).astype(jnp.int32) - (action == LEFT)
     picks = (action == PICKUP) & hands_free & is_kind(front, cells.KEY, cells.BALL, cells.BOX)
     drops = (action == DROP) & (front == cells.EMPTY)

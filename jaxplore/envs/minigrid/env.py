@@ -92,9 +92,7 @@ class MiniGrid(Env):
     def from_farama(self, farama_env: Any) -> tuple[GridState, Array]:
         """Take over the live level of a Farama environment, wrapped or not."""
         state = exchange.read_level(farama_env.unwrapped, self.grid_shape)
-        return state, jax.jit(view.observe, static_argnums=(1, 2))(
-            state, self.view_size, self.see_through_walls
-        )
+        return state, jax.jit(view.observe, static_argnums=(1, 2))(state, self.view_size, self.see_through_walls)
 
     def to_farama(self, state: GridState) -> Any:
         """An unwrapped Farama environment that stands where `state` does."""

@@ -46,9 +46,7 @@ class RoomGridBuilder(LevelBuilder):
         dx, dy = (offset, self.pitch) if southern else (self.pitch, offset)
         return column * self.pitch + dx, row * self.pitch + dy
 
-    def add_door(
-        self, room: Room, side: int, colour: Any, *, locked: bool = False, target: bool = False
-    ) -> Position:
+    def add_door(self, room: Room, side: int, colour: Any, *, locked: bool = False, target: bool = False) -> Position:
         """Put a shut door in one side of a room. `connect_all` adds none to a room that was given a locked one."""
         wall = self._open(room, side)
         self._locked = self._locked.at[room].set(locked)

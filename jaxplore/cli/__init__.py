@@ -1,0 +1,29 @@
+"""The command line. It parses, calls the library and prints, and loads JAX only once the input is known good."""
+
+import sys
+import warnings
+
+import typer
+
+from jaxplore.cli import listing, training
+from jaxplore.errors import RunError, UsageError
+
+app = typer.Typer(
+    help="Exploration in reinforcement learning, end to end in JAX.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command("train")(training.train)
+app.command("list")(listing.list_names)
+
+
+def main() -> None:
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"  # type: ignore[assignment]
+    try:
+        app(prog_name="jaxplore")
+    except (UsageError, RunError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, UsageError) else 1)

@@ -1,0 +1,71 @@
+"""`jaxplore train`."""
+
+import contextlib
+import os
+import shlex
+import sys
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from jaxplore.config.schema import Config
+from jaxplore.errors import Interrupted, UsageError
+
+
+def pairs(flag: str, items: Sequence[str] | None) -> list[tuple[str, str]]:
+    for item in items or ():
+        if not item.partition("=")[0].strip() or "=" not in item:
+            raise UsageError(f"{flag} takes KEY=VALUE, not {item!r}.")
+    return [(key.strip(), value) for key, _, value in (item.partition("=") for item in items or ())]
+
+
+def _one_cpu_device_per_core(config: Config) -> None:
+    """XLA gains little from a second core, but a second device does. JAX reads this only when it starts."""
+    if "host_platform_device_count" in os.environ.get("XLA_FLAGS", "") or config.devices.distributed:
+        return
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    count = min(cores, len(config.seeds) * len(config.variants))
+    if config.devices.split == "seeds" and "JAX_NUM_CPU_DEVICES" not in os.environ:
+        import jax  # A user's own bonus may already have imported it, and even started it.
+
+        with contextlib.suppress(RuntimeError):
+            jax.config.update("jax_num_cpu_devices", count)
+
+
+def train(
+    config: Annotated[str | None, Argument(metavar="[PRESET | FILE.yaml]", show_default=False)] = None,
+    env: Annotated[str | None, Option(metavar="ID", help="See `jaxplore list envs`.")] = None,
+    bonus: Annotated[str | None, Option(metavar="NAME", help="See `jaxplore list bonuses`, or module:Class.")] = None,
+    learner: Annotated[str | None, Option(metavar="ppo|impala", help="By default ppo.")] = None,
+    seeds: Annotated[str | None, Option(metavar="0,1,2", help="A list, or a range such as 0-4.")] = None,
+    frames: Annotated[str | None, Option(metavar="N", help="The budget per seed, such as 2e6 or 2M.")] = None,
+    settings: Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Set a config key.")] = None,
+    sweep: Annotated[list[str] | None, Option(metavar="KEY=V1,V2", help="Cross these values with the seeds.")] = None,
+    out: Annotated[str | None, Option(metavar="DIR", help="The run folder. By default a new one in runs/.")] = None,
+    resume: Annotated[bool, Option("--resume", help="Continue the run in --out, or start it.")] = False,
+) -> None:
+    """Train agents. With no arguments: ViewX with PPO on MiniGrid-KeyCorridorS3R3-v0, for 1M frames."""
+    from jaxplore.runs.train import train_with
+
+    flags = {"env": env, "bonus": bonus, "learner": learner, "seeds": seeds, "frames": frames}
+    layer: dict[str, Any] = {key: value for key, value in flags.items() if value is not None}
+    layer |= pairs("--set", settings)
+    swept = pairs("--sweep", sweep)
+    if len(dict(swept)) < len(swept):
+        raise UsageError("--sweep names one key twice. Give all its values at once, as in KEY=V1,V2.")
+    try:
+        run = train_with(
+            config, [layer | ({"sweep": dict(swept)} if swept else {})], out, resume, _one_cpu_device_per_core
+        )
+    except Interrupted as stop:
+        again = [
+            "jaxplore",
+            *sys.argv[1:],
+            *["--out", stop.folder] * (out is None),
+            *["--resume"] * (not resume),
+        ]
+        print(f"{stop} Resume with:\n{shlex.join(again)}", file=sys.stderr)
+        raise typer.Exit(128 + stop.signal) from None
+    print(f"Done. The run is in {run.path}")

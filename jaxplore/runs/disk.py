@@ -1,0 +1,38 @@
+"""Writes that survive a kill, a power cut or a full disk."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from jaxplore.errors import RunError
+
+PARTIAL = ".partial"
+"""The suffix of anything that is still being written."""
+
+
+@contextlib.contextmanager
+def writing(path: Path, *also: type[Exception]) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, *also) as error:
+        cause = getattr(error, "strerror", None) or str(error).split(" [")[0]
+        raise RunError(f"Cannot write {path}: {cause}. What was saved before is intact.") from error
+
+
+def sync(path: Path) -> None:
+    if os.name == "posix":  # Windows syncs neither folders nor files opened to read.
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def replace_text(path: Path, text: str) -> None:
+    """The file holds either the old text or the new one, whatever happens."""
+    partial = path.with_name(path.name + PARTIAL)
+    with writing(path):
+        partial.write_text(text, encoding="utf-8", newline="")
+        sync(partial)
+        partial.replace(path)

@@ -1,0 +1,131 @@
+"""Train groups one after another, touching the host only between compiled chunks."""
+
+import contextlib
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from jaxplore.config.files import to_yaml
+from jaxplore.errors import Interrupted, UsageError, warn
+from jaxplore.runs import machine, team
+from jaxplore.runs.agent import describe_policy
+from jaxplore.runs.checkpoints import Checkpoint, Checkpoints
+from jaxplore.runs.disk import replace_text
+from jaxplore.runs.folder import Group, RunFolder
+from jaxplore.runs.metrics_file import MetricsFile
+from jaxplore.runs.plan import Plan
+from jaxplore.runs.progress import Progress
+from jaxplore.runs.recorder import Recorder
+from jaxplore.runs.signals import StopRequest
+from jaxplore.training.batch import Batch
+from jaxplore.training.flat import Flat
+from jaxplore.training.loop import Member
+from jaxplore.training.program import MAX_CHUNK
+
+_CHUNK_SECONDS = 1.0
+
+
+def run_plan(plan: Plan, folder: RunFolder, progress: Progress, check_folder: Callable[[], None]) -> None:
+    with contextlib.ExitStack() as stack:
+        stop = stack.enter_context(StopRequest())
+
+        def open_folder() -> list[Group]:
+            stack.enter_context(folder.locked())
+            check_folder()  # Another process may have had the folder since it was first checked.
+            groups = plan.groups(folder.groups() if folder.is_started else [])
+            folder.write_manifest(machine.provenance() | {"id": folder.run_id()}, groups)
+            replace_text(folder.config_file, to_yaml(plan.config.to_mapping()))
+            return groups
+
+        _HostLoop(plan, folder, team.by_leader(open_folder), progress, stop).run()
+
+
+@dataclass
+class _HostLoop:
+    plan: Plan
+    folder: RunFolder
+    groups: list[Group]
+    progress: Progress
+    stop: StopRequest
+
+    def run(self) -> None:
+        index = 0
+        while index < len(self.groups):
+            group, began = self.groups[index], time.monotonic()
+            self._stop_if(team.largest(self.stop.signal))
+            checkpoint = team.by_leader(Checkpoints(self.folder.checkpoints(group)).newest)
+            if not checkpoint and (parts := self.plan.narrowed(group)) != [group]:
+                self.groups[index : index + 1] = parts
+                team.by_leader(lambda: self.folder.write_manifest(self.folder.manifest(), self.groups))
+                continue
+            name = group.members[0][0]
+            if not checkpoint or checkpoint.update < self.plan.config.variants[name].updates:
+                self._announce(index, checkpoint)
+                metrics = MetricsFile(self.folder.metrics_file, self.plan.columns)
+                with Recorder(self.folder, self.plan.config, group, metrics, self.progress) as recorder:
+                    self._train(group, recorder, checkpoint, began)
+            index += 1
+
+    def _stop_if(self, signal: int) -> None:
+        if signal:
+            raise Interrupted(signal, str(self.folder.path))
+
+    def _announce(self, index: int, checkpoint: Checkpoint | None) -> None:
+        members = self.groups[index].members
+        variant = self.plan.config.variants[members[0][0]]
+        learner = variant.learner
+        frames = checkpoint.update * learner.frames_per_update if checkpoint else 0
+        self.progress.say(
+            f"[{index + 1}/{len(self.groups)}] " * (len(self.groups) > 1)
+            + f"{variant.bonus.name} with {learner.name} on {variant.env.id}"
+            + f", {len(members)} agents" * (len(members) > 1)
+            + f", resuming at frame {frames:,}" * (frames > 0)
+        )
+        if frames + learner.frames_per_update > (learner.decay_frames or 0) > 0 == learner.final_lr_fraction and frames:
+            warn(
+                f"The learning rate reached zero at frame {learner.decay_frames:,}, so more frames teach nothing. "
+                "To leave room for more, start a run with a larger learner.decay_frames."
+            )
+
+    def _train(self, group: Group, recorder: Recorder, checkpoint: Checkpoint | None, began: float) -> None:
+        config, batch = self.plan.config, self.plan.batch(group)
+        variant = config.variants[group.members[0][0]]
+        members = batch.stack([Member.of(config.variants[name], seed) for name, seed in group.members])
+        if checkpoint:
+            state, update = _restored(batch, checkpoint), checkpoint.update
+            began -= checkpoint.meta["seconds"]
+        else:
+            state, update = batch.start(members, batch.stack(self.plan.explorer_params(group))), 0
+        team.by_leader(partial(recorder.begin, batch.program.columns, checkpoint))
+        batch.compile(start=False)  # Here, so that it does not count toward the first chunk's speed.
+
+        every = max(1, (config.checkpoint.every_frames or 2**62) // variant.learner.frames_per_update)
+        length, saved_at = 1, time.monotonic()
+        while update < variant.updates:
+            length = min(length, variant.updates - update, every - update % every)
+            started = time.perf_counter()
+            state, metrics = batch.advance(state, members, length)
+            duration, update = time.perf_counter() - started, update + length
+            team.by_leader(partial(recorder.record, metrics, update, time.monotonic() - began, duration))
+
+            signal = team.largest(self.stop.signal)
+            is_overdue = team.largest(time.monotonic() - saved_at >= config.checkpoint.every_seconds)
+            if signal or is_overdue or update % every == 0 or update == variant.updates:
+                meta = {
+                    "seconds": time.monotonic() - began,
+                    "policy": describe_policy(batch.program.loop.policy),
+                }
+                team.by_leader(partial(recorder.save, Checkpoint(update, batch.to_host(state), meta)))
+                saved_at = time.monotonic()
+            self._stop_if(signal)
+            length = team.largest(int(np.clip(length * _CHUNK_SECONDS / duration, 1, MAX_CHUNK)))
+
+
+def _restored(batch: Batch, checkpoint: Checkpoint) -> Flat:
+    for name, shape in batch.program.shapes.items():
+        if name not in checkpoint.arrays or checkpoint.arrays[name].shape[1:] != shape.shape:
+            raise UsageError(f"Cannot resume: the code has changed, and the checkpoint's {name} no longer fits it.")
+    return batch.from_host({name: checkpoint.arrays[name] for name in batch.program.shapes})

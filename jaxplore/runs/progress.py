@@ -1,0 +1,66 @@
+"""Progress: a live display in a terminal or a notebook, and plain lines anywhere else."""
+
+import datetime
+import math
+import time
+from collections.abc import Sequence
+
+from rich.console import Console, Group
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+from rich.text import Text
+
+from jaxplore.runs.metrics_file import Row
+
+_SECONDS_PER_LINE = 10
+_MOST_VARIANTS = 12
+_MOST_SEEDS = 16
+
+
+def _returns(rows: Sequence[Row]) -> list[str]:
+    by_variant: dict[str, list[str]] = {}
+    for row in rows:
+        value = f"{row['return_mean']:.3f}" if "return_mean" in row else "-"
+        by_variant.setdefault(row["variant"], []).append(f"seed {row['seed']}: {value}")
+
+    def first(items: list[str], count: int) -> list[str]:
+        return items[:count] + [f"and {len(items) - count} more"] * (len(items) > count)
+
+    lines = [
+        f"{'' if variant == 'default' else f'{variant} '}return {', '.join(first(seeds, _MOST_SEEDS))}"
+        for variant, seeds in by_variant.items()
+    ]
+    return first(lines, _MOST_VARIANTS)
+
+
+class Progress:
+    """Shows one group of seeds and variants at a time."""
+
+    def __init__(self, enabled: bool) -> None:
+        self._console = Console(quiet=not enabled, highlight=False, markup=False, emoji=False)
+        self._live: Live | None = None
+        self._last_line = -math.inf
+
+    def say(self, text: str) -> None:
+        self._console.print(text, soft_wrap=True)
+
+    def show(self, rows: Sequence[Row], budget: int) -> None:
+        frames, rate = rows[0]["frames"], rows[0]["frames_per_second"]
+        left = datetime.timedelta(seconds=round((budget - frames) / rate))
+        status = f"{frames:,}/{budget:,} frames, {rate * len(rows):,.0f} frames/s, {left} left"
+        if self._console.is_interactive or self._console.is_jupyter:
+            heading = Table.grid(padding=(0, 1))
+            heading.add_row(ProgressBar(budget, frames, width=20), Text(status))
+            if not self._live:
+                self._live = Live(console=self._console, auto_refresh=False)
+                self._live.start()
+            self._live.update(Group(heading, *map(Text, _returns(rows))), refresh=True)
+        elif frames == budget or time.monotonic() - self._last_line >= _SECONDS_PER_LINE:
+            self._last_line = time.monotonic()
+            self.say("; ".join([status, *_returns(rows)]))
+
+    def close(self) -> None:
+        if self._live:
+            self._live.stop()
+        self._live, self._last_line = None, -math.inf

@@ -1,0 +1,97 @@
+"""Everything that is written or shown while one group trains."""
+
+import contextlib
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from jaxplore.config.schema import Config
+from jaxplore.errors import warn
+from jaxplore.runs.checkpoints import Checkpoint, Checkpoints
+from jaxplore.runs.folder import Group, RunFolder
+from jaxplore.runs.metrics_file import MetricsFile, Row
+from jaxplore.runs.progress import Progress
+from jaxplore.runs.sinks import Curve, sink_classes
+from jaxplore.runs.tally import Tally
+
+
+class Recorder(contextlib.ExitStack):
+    def __init__(
+        self, folder: RunFolder, config: Config, group: Group, metrics: MetricsFile, progress: Progress
+    ) -> None:
+        super().__init__()
+        self._folder, self._config, self._members = folder, config, group.members
+        self._metrics, self._progress = metrics, progress
+        self._checkpoints = Checkpoints(folder.checkpoints(group))
+        variant = config.variants[group.members[0][0]]
+        self._frames_per_update, self._last_update = variant.learner.frames_per_update, variant.updates
+        self._updates_per_row = max(1, config.log.every_frames // self._frames_per_update)
+        self._warned: set[str] = set()
+
+    def begin(self, columns: Sequence[str], checkpoint: Checkpoint | None) -> None:
+        self._tally = Tally.empty(columns, len(self._members))
+        if checkpoint:
+            self._tally.restore(checkpoint.arrays)
+        update = checkpoint.update if checkpoint else 0
+        frames, run_id = update * self._frames_per_update, self._folder.run_id()
+        self._checkpoints.set_aside_after(update)
+        self._metrics.rewind(dict.fromkeys(self._members, frames))
+        self.callback(self._progress.close)
+        self._sinks = {
+            (name, seed): [
+                self.enter_context(
+                    contextlib.closing(sink(Curve(self._folder.path, run_id, name, variant, seed, frames)))
+                )
+                for sink in sink_classes(self._config.log)
+            ]
+            for name, seed in self._members
+            for variant in [self._config.variants[name]]
+        }
+
+    def record(self, metrics: Mapping[str, np.ndarray], update: int, seconds: float, duration: float) -> None:
+        """Count a chunk that took `duration` seconds, and ended at `update` and `seconds`."""
+        length = metrics["return_mean"].shape[1]
+        rate = length * self._frames_per_update / duration
+        logged: list[Row] = []
+        for index, reached in enumerate(range(update - length + 1, update + 1)):
+            self._tally.add(metrics, index)
+            is_due = reached % self._updates_per_row == 0
+            if is_due or reached == self._last_update:
+                logged += self._rows(reached, seconds - duration * (update - reached) / length, rate)
+            # A final row between logging steps leaves the sums alone, in case the budget is raised.
+            if is_due:
+                self._tally.start_next_row()
+        self._metrics.append(logged)
+        for row in logged:
+            for sink in self._sinks[row["variant"], row["seed"]]:
+                sink.write(row)
+        latest = self._rows(update, seconds, rate)
+        for row in [*logged, *latest]:
+            self._warn_of_trouble(row)
+        self._progress.show(latest, self._last_update * self._frames_per_update)
+
+    def _rows(self, update: int, seconds: float, rate: float) -> list[Row]:
+        common = {"frames": update * self._frames_per_update, "seconds": seconds, "frames_per_second": rate}
+        return [
+            {"variant": name, "seed": seed, **common, **row}
+            for (name, seed), row in zip(self._members, self._tally.rows(), strict=True)
+        ]
+
+    def _warn_of_trouble(self, row: Row) -> None:
+        who = f"Variant {row['variant']!r}, seed {row['seed']}"
+        broken = [name for name, value in row.items() if isinstance(value, float) and not math.isfinite(value)]
+        troubles = {
+            "diverged": broken and f"{', '.join(broken)} turned NaN or infinite. The other seeds go on.",
+            "filled its count table": row.get("count_overflow")
+            and "some views are now counted too low. Raise bonus.count_slots.",
+        }
+        for trouble, detail in troubles.items():
+            if detail and who + trouble not in self._warned:
+                self._warned.add(who + trouble)
+                warn(f"{who} {trouble} by frame {row['frames']:,}: {detail}")
+
+    def save(self, checkpoint: Checkpoint) -> None:
+        self._metrics.sync()  # A checkpoint must never be ahead of its rows.
+        arrays = {**checkpoint.arrays, **self._tally.arrays()}
+        self._checkpoints.save(checkpoint._replace(arrays=arrays), self._config.checkpoint.keep)
