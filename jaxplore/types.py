@@ -21,13 +21,19 @@ class Spec:
     """`grid` is MiniGrid's [x, y, 3] encoding, `image` is uint8 [height, width, channels]."""
     num_actions: int
     max_steps: int
-    """Every episode that lasts this long is truncated, and none is truncated earlier."""
+    """Training truncates every episode that lasts this long."""
+    truncates_early: bool = True
+    """False promises that no episode is truncated sooner, which saves the learner some work."""
     min_steps: int = 1
     """No episode is shorter. It bounds how many fresh levels one unroll can use."""
     extent: int = 0
     """The furthest the agent can get from its start along one axis, in cells. It sizes the coverage map."""
     num_places: int = 0
     """The range of `Env.place`, or 0 where the environment has no places."""
+    top_down_size: int = 0
+    """The side of the `top_down` sensor's square, in cells."""
+    cell_metres: float = 0.0
+    """The side of a cell in a continuous world, where odometry is in metres. 0 on a grid."""
 
 
 class Step(NamedTuple):

@@ -73,6 +73,7 @@ class Visits:
         self, state: VisitState, trajectory: Trajectory, keys: Array, next_keys: Array, key: Key
     ) -> tuple[VisitState, Array]:
         options = self.options
+        counts: Any
         if isinstance(options, CountOptions) and options.counts != "episodic":
             shape = len(next_keys), len(state.counts.used)
             clear = jax.random.bernoulli(key, options.clear_probability, shape)

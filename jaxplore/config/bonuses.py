@@ -32,6 +32,8 @@ class BonusOptions(Options):
 
     sensors: ClassVar[tuple[str, ...]] = ()
     """What the bonus reads beside the observation. Only these are computed."""
+    outlives_episodes: ClassVar[bool] = False
+    """Whether `reward` remembers earlier episodes, other than through trained parameters. `check_bonus` asks."""
 
 
 class KeyedOptions(BonusOptions):
@@ -58,6 +60,10 @@ class CountOptions(TableOptions):
     clear_probability: Fraction = 0.001
     """The chance per step that random counts clear."""
 
+    @property
+    def outlives_episodes(self) -> bool:  # type: ignore[override]
+        return self.counts != "episodic"
+
 
 class DiscountOptions(CountOptions):
     discount: Literal["sqrt", "first_visit"] = "sqrt"
@@ -83,10 +89,14 @@ class MADEOptions(TableOptions):
     window: Count = 1024
     """How many of an environment's own last steps count as recent."""
 
+    outlives_episodes: ClassVar[bool] = True
+
 
 class LearnedOptions(OptimiserOptions, BonusOptions):
     minibatches: Count = 4
     """Gradient steps of the auxiliary loss per update, each on its own share of the environments."""
+    loss_scale: Weight = 1.0
+    """Multiplies the auxiliary loss, which is a mean. The papers' code sums it over the unroll instead."""
 
 
 class EmbeddingOptions(LearnedOptions):

@@ -81,3 +81,9 @@ def env_settings(env: Options) -> dict[str, Any]:
         return made_from.model_dump()
     name, settings = describe(env)
     return {"id": name, **settings}
+
+
+def check_sensors(bonus: Any, env: EnvOptions) -> None:
+    if lacking := [sensor for sensor in bonus.sensors if sensor not in env.sensors]:
+        name = bonus.name or type(bonus).__name__
+        raise UsageError(f"The bonus {name} needs the {lacking[0]} sensor, which {env.id} lacks.")

@@ -68,7 +68,8 @@ def locate(name: str | Path, folder: Path = Path()) -> Path:
     path = folder / Path(name).expanduser()
     if path.is_file():
         return path
-    if preset := presets().get(str(name).strip().casefold()):
+    shipped = {path.relative_to(PRESETS).as_posix(): path for path in PRESETS.rglob("*.yaml")}
+    if preset := shipped.get(f"{str(name).strip().casefold()}.yaml"):
         return preset
     if path.suffix.casefold() in (".yaml", ".yml") or path.is_dir():
         raise UsageError(f"There is no config file at {path}.")

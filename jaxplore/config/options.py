@@ -79,7 +79,7 @@ class Options(BaseModel):
         names = {name.casefold(): name for name in cls.model_fields}
         tidied = {}
         for key, value in data.items():
-            name = names.get(str(key).casefold(), key)
+            name = names.get(str(key).casefold(), str(key))
             if field := cls.model_fields.get(name):
                 if isinstance(field.default, Options) and isinstance(value, Mapping):
                     value = {**dict(field.default), **value}
@@ -89,7 +89,7 @@ class Options(BaseModel):
 
     @classmethod
     def dotted_keys(cls, prefix: str = "") -> list[str]:
-        keys = []
+        keys: list[str] = []
         for name, field in cls.model_fields.items():
             nested = isinstance(field.default, Options)
             keys += field.default.dotted_keys(f"{prefix}{name}.") if nested else [prefix + name]

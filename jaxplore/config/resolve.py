@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from jaxplore.config.bonuses import CountOptions, LearnedOptions, bonus_options
-from jaxplore.config.envs import env_options, env_settings
+from jaxplore.config.envs import check_sensors, env_options, env_settings
 from jaxplore.config.files import locate, read_yaml
 from jaxplore.config.learners import learner_options
 from jaxplore.config.options import Options, split_list, validate
@@ -180,8 +180,7 @@ def _variant(layer: Layer) -> Variant:
 
 def _check(variant: Variant) -> None:
     bonus, learner = variant.bonus, variant.learner
-    if lacking := [sensor for sensor in bonus.sensors if sensor not in variant.env.sensors]:
-        raise UsageError(f"The bonus {bonus.name} needs the {lacking[0]} sensor, which {variant.env.id} lacks.")
+    check_sensors(bonus, variant.env)
     if variant.task_agnostic and bonus.fade == "success":
         raise UsageError("bonus.fade cannot be `success` in a task-agnostic run, which must not learn from it.")
     if bonus.separate_value and learner.clip_reward:

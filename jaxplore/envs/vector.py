@@ -1,6 +1,7 @@
 """Many environments side by side, which start a new episode as soon as one ends."""
 
 import math
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
@@ -33,6 +34,9 @@ class VectorEnv(Protocol):
     @property
     def spec(self) -> Spec: ...
 
+    def running(self, members: int, restarts: int = 0) -> AbstractContextManager[object]:
+        """Keeps up whatever lives outside the compiled program, for `members` of these under one `vmap`."""
+
     def init(self, key: Key) -> tuple[Any, Any, Percept]:
         """The state, the supply and the first percept."""
 
@@ -63,6 +67,7 @@ class DeviceState(NamedTuple):
     visited_in: Array
     """[B, places]: the last episode that stood on each, so that a new episode clears nothing."""
     cells_visited: Array
+    steps: Array
 
 
 @dataclass(frozen=True)
@@ -89,6 +94,9 @@ class DeviceVector:
     @property
     def _batch(self) -> int:
         return max(4, self.num_envs // 4)
+
+    def running(self, members: int, restarts: int = 0) -> AbstractContextManager[object]:
+        return nullcontext()
 
     def _sense(self, states: PyTree, obs: Array) -> Sensors:
         return jax.vmap(lambda *both: {name: self.env.sense(name, *both) for name in self.sensors})(states, obs)
@@ -117,7 +125,7 @@ class DeviceVector:
         envs, percept = jax.tree.map(lambda ring: ring[: self.num_envs], queue.episodes)
         zeros = jnp.zeros(self.num_envs, jnp.int32)
         visited_in = jnp.zeros((self.num_envs, max(1, self.spec.num_places)), jnp.int32)
-        return DeviceState(envs, jnp.int32(self.num_envs), zeros + 1, visited_in, zeros), queue, percept
+        return DeviceState(envs, jnp.int32(self.num_envs), zeros + 1, visited_in, zeros, zeros), queue, percept
 
     def restock(self, state: DeviceState, supply: LevelQueue, key: Key) -> tuple[DeviceState, LevelQueue]:
         head = state.head % len(supply.episodes.percept.obs)
@@ -126,6 +134,8 @@ class DeviceVector:
 
     def step(self, state: DeviceState, supply: LevelQueue, actions: Array) -> tuple[DeviceState, VectorStep]:
         envs, step = jax.vmap(self.env.step)(state.envs, actions)
+        steps = state.steps + 1
+        step = step._replace(truncated=step.truncated | (steps >= self.spec.max_steps))
         sensors = self._sense(envs, step.obs)
         done = step.terminated | step.truncated
 
@@ -140,6 +150,10 @@ class DeviceVector:
         fresh = jax.tree.map(lambda ring: ring[slots], supply.episodes)
         envs, percept = select(done, fresh, Episode(envs, Percept(step.obs, sensors)))
         state = DeviceState(
-            envs, state.head + done.sum(), state.episode + done, visited_in, jnp.where(done, 0, cells_visited)
+            envs,
+            state.head + done.sum(),
+            state.episode + done,
+            visited_in,
+            *jnp.where(done, 0, jnp.stack([cells_visited, steps])),
         )
         return state, VectorStep(step, sensors, cells_visited, percept)

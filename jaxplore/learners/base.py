@@ -69,6 +69,12 @@ class Learner(ABC, Generic[LearnerOptionsT]):
     def _next_values(self, params: PyTree, trajectory: Trajectory, outputs: Outputs) -> Array:
         """Mostly the next step's values. A timeout and the last step take one more recurrent step instead."""
         steps, num_envs = trajectory.action.shape
+        if trajectory.spec.truncates_early and self.options.bootstrap_timeouts:
+            cores, actions, next_obs = (
+                x.reshape(-1, *x.shape[2:]) for x in (outputs.cores, trajectory.action, trajectory.next_obs)
+            )
+            every = self.policy.look(params, Memory(cores, actions), next_obs, jnp.zeros(actions.size, bool))
+            return every.values.reshape(outputs.values.shape)
         most_timeouts = math.ceil(steps / trajectory.spec.max_steps) if self.options.bootstrap_timeouts else 0
         order = jnp.cumsum(trajectory.truncated, 0)
         timeouts = (order <= jnp.arange(most_timeouts)[:, None, None]).sum(1)

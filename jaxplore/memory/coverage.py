@@ -57,12 +57,12 @@ class CoverageMap:
         `next_view` [T, B, V, V] mark the cells seen before and after it, with the agent at [V // 2, V - 1],
         facing up. The map starts empty, so an episode's first step is credited with the starting view.
         """
-        state, (newly_seen, area) = jax.lax.scan(
+        state, areas = jax.lax.scan(
             lambda state, inputs: jax.vmap(self._step)(state, *inputs),
             state,
             (first, odometry, view, next_view),
         )
-        return state, newly_seen, area
+        return state, *areas
 
     def _step(
         self, state: CoverageState, first: Array, odometry: Array, view: Array, next_view: Array

@@ -66,7 +66,7 @@ class EpisodicMemory:
         return jax.vmap(one_env, (0, 1, 1, 1), (0, 1))(state, first, items, next_items)
 
 
-_REDUCTIONS = {
+_REDUCTIONS: dict[str, tuple[Callable, Callable, float]] = {
     "min": (jnp.min, jnp.minimum, jnp.inf),
     "max": (jnp.max, jnp.maximum, -jnp.inf),
     "sum": (jnp.sum, jnp.add, 0),

@@ -42,7 +42,8 @@ def _forward(cell: Cell, kernel: Array, state: Array, inputs: Array, first: Arra
         state = cell(state, now[0], from_hidden)
         return state, (state, from_hidden)
 
-    _, (states, from_hidden) = jax.lax.scan(step, state, (inputs, first))
+    _, stacked = jax.lax.scan(step, state, (inputs, first))
+    states, from_hidden = stacked
     before = jnp.where(first[..., None], 0, jnp.concatenate([state[None], states[:-1]]))
     return states, (kernel, before, inputs, from_hidden, first)
 
@@ -57,9 +58,10 @@ def _backward(cell: Cell, saved: tuple, d_states: Array) -> tuple[Array, Array, 
         d_before += jnp.pad(_project(d_hidden, transposed), ((0, 0), (0, d_before.shape[1] - size)))
         return jnp.where(first[:, None], 0, d_before), (d_input, d_hidden)
 
-    d_start, (d_inputs, d_hidden) = jax.lax.scan(
+    d_start, stacked = jax.lax.scan(
         step, jnp.zeros_like(d_states[0]), (d_states, first, before, inputs, from_hidden), reverse=True
     )
+    d_inputs, d_hidden = stacked
     hidden = before[..., :size].reshape(-1, size).astype(kernel.dtype)
     return hidden.T @ d_hidden.reshape(len(hidden), -1).astype(kernel.dtype), d_start, d_inputs, None
 

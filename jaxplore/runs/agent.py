@@ -25,7 +25,7 @@ def describe_policy(policy: Policy) -> dict[str, Any]:
 
 
 def rebuild_policy(description: Mapping[str, Any]) -> Policy:
-    spec = {name: tuple(x) if isinstance(x, list) else x for name, x in description["spec"].items()}
+    spec: dict[str, Any] = {name: tuple(x) if isinstance(x, list) else x for name, x in description["spec"].items()}
     return Policy(
         NetworkOptions.model_validate(description["network"]),
         Spec(**spec),

@@ -48,7 +48,7 @@ class Checkpoints:
         update, arrays, meta = checkpoint
         final, partial = self.path / str(update), self.path.absolute() / f"{update}{PARTIAL}"
         try:
-            with writing(final, ValueError):  # Orbax's storage layer reports a full disk as a ValueError.
+            with writing(final, (OSError, ValueError)):  # Orbax's storage layer reports a full disk as a ValueError.
                 self._remove_partial()
                 partial.mkdir(parents=True)
                 _orbax().save(partial / "state", arrays)

@@ -12,10 +12,10 @@ PARTIAL = ".partial"
 
 
 @contextlib.contextmanager
-def writing(path: Path, *also: type[Exception]) -> Iterator[None]:
+def writing(path: Path, failures: tuple[type[Exception], ...] = (OSError,)) -> Iterator[None]:
     try:
         yield
-    except (OSError, *also) as error:
+    except failures as error:
         cause = getattr(error, "strerror", None) or str(error).split(" [")[0]
         raise RunError(f"Cannot write {path}: {cause}. What was saved before is intact.") from error
 

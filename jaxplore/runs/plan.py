@@ -61,7 +61,7 @@ class Plan:
 
     def _trace(self, variant: Variant) -> Program:
         explorer, over_envs = self._explorer(variant, self.config.seeds[0]), self._over_envs(variant)
-        loop = Loop(variant, explorer and explorer._policy, *([over_envs.spread] if over_envs else []))
+        loop = Loop(variant, explorer._policy if explorer else None, *([over_envs.spread] if over_envs else []))
         limit = machine.bytes_per_device() * (len(self._devices) if over_envs else 1)
         return Program(loop, Member.of(variant, 0), explorer and explorer.params, limit)
 

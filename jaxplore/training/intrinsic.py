@@ -27,11 +27,12 @@ def train_bonus(
     num_envs = trajectory.action.shape[1]
     share = -(-num_envs // bonus.minibatches)
 
-    def step(carry: tuple[PyTree, optax.OptState], index: Array) -> tuple[Any, Metrics]:
+    def step(carry: tuple[PyTree, optax.OptState], index: Array) -> tuple[Any, dict[str, Mean]]:
         params, optimiser = carry
         start = index * num_envs // bonus.minibatches
         part = jax.tree.map(lambda leaf: jax.lax.dynamic_slice_in_dim(leaf, start, share, 1), trajectory)
         gradient, metrics = jax.grad(bonus.loss, has_aux=True)(params, state, part, jax.random.fold_in(key, index))
+        gradient = jax.tree.map(lambda leaf: bonus.loss_scale * leaf, gradient)
         if isinstance(gradient, dict):
             gradient = {network: clip(bonus, own) for network, own in gradient.items()}
         else:
@@ -53,7 +54,7 @@ def standardised(bonus: Bonus, reward: Array) -> Array:
 
 
 def alpha(bonus: Bonus, success_rate: Array, fade_progress: Array) -> Array:
-    faded = {"success": success_rate, "frames": jnp.minimum(fade_progress, 1), "none": 0.0}[bonus.fade]
+    faded: Any = {"success": success_rate, "frames": jnp.minimum(fade_progress, 1), "none": 0.0}[bonus.fade]
     return bonus.coef * jnp.maximum(1 - faded, bonus.fade_floor)
 
 

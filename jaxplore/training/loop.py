@@ -19,7 +19,7 @@ from jaxplore.learners import LEARNER_CLASSES
 from jaxplore.learners.base import Learner, LearnerState
 from jaxplore.networks.policy import Policy, misfit
 from jaxplore.training import intrinsic
-from jaxplore.training.rollout import ActorState, rollout, start_actors
+from jaxplore.training.rollout import ActorState, episode_metrics, rollout, start_actors
 from jaxplore.types import Array, Key, Mean, Metrics, PyTree, Trajectory
 
 
@@ -93,7 +93,7 @@ class Loop:
         options = learner.options
         acting_key, reward_key, loss_key, learner_key = _keys(member, state.updates + 1, 4)
 
-        actors, experience, episodes = rollout(
+        actors, experience, scores = rollout(
             self.envs,
             self.policy,
             state.learner.acting_params,
@@ -103,10 +103,11 @@ class Loop:
             self.spread,
         )
         trajectory = experience.trajectory
+        episodes = episode_metrics(trajectory, scores)
         if self.variant.task_agnostic:
             trajectory = dataclasses.replace(trajectory, reward=jnp.zeros_like(trajectory.reward))
 
-        bonus_state, raw = _checked_reward(bonus, state.bonus, trajectory, reward_key)
+        bonus_state, raw = checked_reward(bonus, state.bonus, trajectory, reward_key)
         bonus_metrics = bonus.metrics(bonus_state)
         bonus_state, bonus_optimiser, losses = intrinsic.train_bonus(
             bonus, bonus_state, state.bonus_optimiser, trajectory, loss_key
@@ -125,10 +126,10 @@ class Loop:
         success_rate = intrinsic.recent_success(state.success_rate, episodes["success_rate"])
         state = TrainState(state.updates + 1, actors, learner_state, bonus_state, bonus_optimiser, success_rate)
         metrics = {**episodes, **learning, "intrinsic_reward": raw.mean(), "alpha": alpha, "lr": rate}
-        return state, _with_own_metrics(metrics, bonus, {**bonus_metrics, **losses})
+        return state, with_own_metrics(metrics, bonus, {**bonus_metrics, **losses})
 
 
-def _checked_reward(bonus: Bonus, state: PyTree, trajectory: Trajectory, key: Key) -> tuple[PyTree, Array]:
+def checked_reward(bonus: Bonus, state: PyTree, trajectory: Trajectory, key: Key) -> tuple[PyTree, Array]:
     state, reward = bonus.reward(state, trajectory, key)
     if jnp.shape(reward) != trajectory.action.shape:
         raise UsageError(
@@ -138,7 +139,7 @@ def _checked_reward(bonus: Bonus, state: PyTree, trajectory: Trajectory, key: Ke
     return state, jnp.asarray(reward, jnp.float32)
 
 
-def _with_own_metrics(metrics: Metrics, bonus: Bonus, own: Metrics) -> dict[str, Mean]:
+def with_own_metrics(metrics: Metrics, bonus: Bonus, own: Metrics) -> dict[str, Mean]:
     for name, (total, _) in Mean.of_each(own).items():
         if name in metrics or name in LABELS or not name.replace("/", "_").isidentifier():
             raise UsageError(

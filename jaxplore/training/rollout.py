@@ -9,7 +9,7 @@ import jax.numpy as jnp
 from jaxplore.envs.vector import Percept, VectorEnv
 from jaxplore.learners.base import Experience
 from jaxplore.networks.policy import Memory, Policy
-from jaxplore.types import Array, Key, Mean, Metrics, PyTree, Trajectory
+from jaxplore.types import Array, Key, Mean, PyTree, Trajectory
 
 
 class Score(NamedTuple):
@@ -18,6 +18,7 @@ class Score(NamedTuple):
     reward: Array
     steps: Array
     success: Array
+    cells_visited: Array
 
 
 class ActorState(NamedTuple):
@@ -32,7 +33,7 @@ class ActorState(NamedTuple):
 def start_actors(envs: VectorEnv, policy: Policy, key: Key) -> ActorState:
     state, supply, percept = envs.init(key)
     count = len(percept.obs)
-    score = Score(jnp.zeros(count), jnp.zeros(count, jnp.int32), jnp.zeros(count, bool))
+    score = Score(jnp.zeros(count), jnp.zeros(count, jnp.int32), jnp.zeros(count, bool), jnp.zeros(count, jnp.int32))
     return ActorState(state, supply, percept, jnp.ones(count, bool), policy.initial_memory(count), score)
 
 
@@ -44,8 +45,8 @@ def rollout(
     steps: int,
     key: Key,
     spread: Callable[[PyTree, int], PyTree] = lambda tree, axis: tree,
-) -> tuple[ActorState, Experience, Metrics]:
-    """The experience of `steps` steps, and the figures of the episodes that ended in them."""
+) -> tuple[ActorState, Experience, Score]:
+    """The experience of `steps` steps, and the score [T, B] after each."""
     level_key, action_key = jax.random.split(key)
     env_state, supply = envs.restock(actors.envs, actors.supply, level_key)
 
@@ -72,20 +73,23 @@ def rollout(
             jnp.where(first, 0, actors.score.reward) + transition.reward,
             jnp.where(first, 0, actors.score.steps) + 1,
             actors.score.success & ~first | outcome.success,
+            moved.cells_visited,
         )
         actors = ActorState(env_state, None, moved.percept, transition.done, Memory(outputs.cores, action), score)
-        return actors, (transition, outputs, score, moved.cells_visited)
+        return actors, (transition, outputs, score)
 
     # Gumbel noise for the whole unroll is one call, where sampling would be one per step.
     noise = jax.random.gumbel(action_key, (steps, len(actors.first), envs.spec.num_actions))
-    after, (trajectory, acting, scores, cells_visited) = jax.lax.scan(
-        step, actors._replace(envs=env_state, supply=None), noise
-    )
-    metrics: Metrics = {
+    after, (trajectory, acting, scores) = jax.lax.scan(step, actors._replace(envs=env_state, supply=None), noise)
+    trajectory, acting = spread((trajectory, acting), 1)
+    return after._replace(supply=supply), Experience(trajectory, actors.memory, acting), scores
+
+
+def episode_metrics(trajectory: Trajectory, scores: Score) -> dict[str, Mean]:
+    """Over the episodes that ended."""
+    return {
         "return_mean": Mean.over(scores.reward, trajectory.done),
         "success_rate": Mean.over(scores.success, trajectory.done),
         "episode_length": Mean.over(scores.steps, trajectory.done),
-        "cells_visited": Mean.over(cells_visited, trajectory.done & (envs.spec.num_places > 0)),
+        "cells_visited": Mean.over(scores.cells_visited, trajectory.done & (trajectory.spec.num_places > 0)),
     }
-    trajectory, acting = spread((trajectory, acting), 1)
-    return after._replace(supply=supply), Experience(trajectory, actors.memory, acting), metrics

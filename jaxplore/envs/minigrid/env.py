@@ -44,6 +44,8 @@ class MiniGrid(Env):
             obs_kind="grid",
             num_actions=NUM_ACTIONS,
             max_steps=self.max_steps,
+            truncates_early=False,
+            top_down_size=self.view_size,
             min_steps=min(self.task.fewest_steps, self.max_steps),
             extent=max(width, height) - 3,
             num_places=width * height,
@@ -84,6 +86,10 @@ class MiniGrid(Env):
             case "full_state":
                 pose = jnp.append(state.position, state.direction)
                 return fingerprint(jnp.concatenate([state.grid.ravel(), pose]))
+            case "pose":  # This and the next are for figures. No bonus can ask for them.
+                return jnp.append(state.position, state.direction)
+            case "world":
+                return state.grid
         raise KeyError(name)
 
     def place(self, state: GridState) -> Array:

@@ -58,7 +58,7 @@ def write_level(farama_env: Any, state: GridState) -> None:
         kind, door_state = cells.kind_of(packed), 0
         if kind >= cells.CLOSED_DOOR:
             kind, door_state = cells.OPEN_DOOR, kind - cells.LAVA
-        thing = WorldObj.decode(kind, cells.colour_of(packed), door_state)
+        thing: Any = WorldObj.decode(kind, cells.colour_of(packed), door_state)
         if packed >> 8:
             thing.contains = unpack(packed >> 8)
         if packed & cells.TARGET and thing.type == "door":

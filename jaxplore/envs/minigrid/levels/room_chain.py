@@ -42,7 +42,7 @@ class Room(NamedTuple):
     @staticmethod
     def unpack(word: Any) -> "Room":
         fields = [(word >> 5 * index & 31).astype(np.int32) for index in range(5)]
-        return Room(*fields, (word >> 25 & 3).astype(np.int32))
+        return Room._make([*fields, (word >> 25 & 3).astype(np.int32)])
 
 
 def _below(bits: Any, bound: Any) -> Any:

@@ -1,0 +1,5 @@
+# EC-SimCLR as in the RIDE-SimCLR paper, on KeyCorridorS4R3.
+base: parts/simclr-paper
+env: MiniGrid-KeyCorridorS4R3-v0
+bonus: {name: ec-simclr, coef: 0.025}
+learner: {num_envs: 8}
