@@ -14,6 +14,9 @@ class UsageError(ValueError):
 class RunError(RuntimeError):
     """A disk or a simulator failed. What was saved is intact, and the command line exits with status 1."""
 
+    folder: str | None = None
+    """The run that can be resumed, if one had begun."""
+
 
 class Interrupted(KeyboardInterrupt):
     """Ctrl-C or SIGTERM stopped a run, after it had saved."""
@@ -39,11 +42,14 @@ def unknown(what: str, name: str, known: Iterable[str], otherwise: str = "") -> 
     return UsageError(f"Unknown {what} {name!r}. " + (otherwise or f"Choose from: {', '.join(by_folded.values())}."))
 
 
+def install_advice(extra: str) -> str:
+    """With jaxplore already installed, pip reads the extra from that copy, wherever it came from."""
+    return f"Install it with: pip install 'jaxplore[{extra}]'" + " (on Python 3.13)" * (extra == "mario")
+
+
 def import_extra(module: str, extra: str) -> ModuleType:
     """Import an optional dependency, or name the command that installs it."""
     try:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
-        raise UsageError(
-            f"This needs the {error.name!r} package. Install it with: pip install 'jaxplore[{extra}]'"
-        ) from None
+        raise UsageError(f"This needs the {error.name!r} package. {install_advice(extra)}") from None

@@ -1,18 +1,19 @@
 """ViewX and its ablations: a reward for bringing new area into view."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import jax.numpy as jnp
 
 from jaxplore.bonuses.base import Bonus
 from jaxplore.bonuses.visits import Visits, VisitState, discounted, table_metrics
 from jaxplore.config.bonuses import ViewXOptions
-from jaxplore.memory import CoverageMap
+from jaxplore.memory.coverage import CoverageMap, CoverageState
+from jaxplore.memory.metric_coverage import coverage_map
 from jaxplore.types import Array, Key, Mean, Metrics, Spec, Trajectory
 
 
 class ViewXState(NamedTuple):
-    coverage: Any
+    coverage: CoverageState
     visits: VisitState
     area_seen: Mean
     """Over the episodes that ended in the last unroll."""
@@ -23,8 +24,8 @@ class ViewX(ViewXOptions, Bonus):
         """(newly seen area + lam) / sqrt(N(o'))."""
         return discounted(self, newly_seen + self.lam, visits)
 
-    def coverage_map(self, spec: Spec) -> Any:
-        return CoverageMap(spec.extent, spec.obs_shape[0])
+    def coverage_map(self, spec: Spec) -> CoverageMap:
+        return coverage_map(spec)
 
     def views(self, trajectory: Trajectory) -> tuple[Array, Array]:
         return trajectory.sensors["top_down"], trajectory.next_sensors["top_down"]
@@ -34,12 +35,22 @@ class ViewX(ViewXOptions, Bonus):
         return ViewXState(coverage, Visits(self).init(key, spec, num_envs), Mean(*jnp.zeros(2)))
 
     def reward(self, state: ViewXState, trajectory: Trajectory, key: Key) -> tuple[ViewXState, Array]:
-        coverage, newly_seen, area = self.coverage_map(trajectory.spec).update(
-            state.coverage, trajectory.first, trajectory.next_sensors["odometry"], *self.views(trajectory)
-        )
+        return self.reward_for(state, trajectory, *self.views(trajectory), key)
+
+    def reward_for(
+        self, state: ViewXState, trajectory: Trajectory, view: Array, next_view: Array, key: Key
+    ) -> tuple[ViewXState, Array]:
+        coverage, newly_seen, area_seen = self.cover(state.coverage, trajectory, view, next_view)
         visit_state, visits = Visits(self).update(state.visits, trajectory, key)
-        state = ViewXState(coverage, visit_state, Mean.over(area, trajectory.done))
-        return state, self.formula(newly_seen.astype(jnp.float32), visits)
+        return ViewXState(coverage, visit_state, area_seen), self.formula(newly_seen, visits)
+
+    def cover(
+        self, coverage: CoverageState, trajectory: Trajectory, view: Array, next_view: Array
+    ) -> tuple[CoverageState, Array, Mean]:
+        """The map, the cells newly seen [T, B], and the area of finished episodes: in cells, or square metres."""
+        area_map, odometry = self.coverage_map(trajectory.spec), trajectory.next_sensors["odometry"]
+        coverage, newly_seen, cells = area_map.update(coverage, trajectory.first, odometry, view, next_view)
+        return coverage, newly_seen.astype(jnp.float32), Mean.over(cells * area_map.cell_area, trajectory.done)
 
     def metrics(self, state: ViewXState) -> Metrics:
         return {"area_seen": state.area_seen, **table_metrics(state.visits.counts)}
@@ -63,8 +74,8 @@ class R3(ViewX):
 class Location(ViewX):
     """The map holds what was stood on: the view is the agent's own cell."""
 
-    def coverage_map(self, spec: Spec) -> Any:
-        return CoverageMap(spec.extent, 1)
+    def coverage_map(self, spec: Spec) -> CoverageMap:
+        return coverage_map(spec, 1)
 
     def views(self, trajectory: Trajectory) -> tuple[Array, Array]:
         own_cell = jnp.ones((*trajectory.action.shape, 1, 1), bool)

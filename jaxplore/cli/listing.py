@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
+from jaxplore.config import env_ids, simulators
 from jaxplore.config.bonuses import BONUSES
-from jaxplore.config.env_ids import LISTED_IDS
 from jaxplore.config.files import preset_summary, presets
 from jaxplore.errors import unknown
 
@@ -13,7 +13,7 @@ from jaxplore.errors import unknown
 def list_names(what: Annotated[str, typer.Argument(metavar="envs|bonuses|presets")]) -> None:
     """Show the environments, bonuses or presets, one per line."""
     lists = {
-        "envs": dict.fromkeys(LISTED_IDS, ""),
+        "envs": dict.fromkeys(env_ids.LISTED_IDS, "") | simulators.LISTED_IDS,
         "bonuses": {name: bonus.summary for name, bonus in BONUSES.items()},
         "presets": {name: preset_summary(path) for name, path in presets().items()},
     }

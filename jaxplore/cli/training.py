@@ -11,7 +11,8 @@ import typer
 from typer import Argument, Option
 
 from jaxplore.config.schema import Config
-from jaxplore.errors import Interrupted, UsageError
+from jaxplore.cores import core_count
+from jaxplore.errors import Interrupted, RunError, UsageError
 
 
 def pairs(flag: str, items: Sequence[str] | None) -> list[tuple[str, str]]:
@@ -25,8 +26,7 @@ def _one_cpu_device_per_core(config: Config) -> None:
     """XLA gains little from a second core, but a second device does. JAX reads this only when it starts."""
     if "host_platform_device_count" in os.environ.get("XLA_FLAGS", "") or config.devices.distributed:
         return
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    count = min(cores, len(config.seeds) * len(config.variants))
+    count = min(core_count(), len(config.seeds) * len(config.variants))
     if config.devices.split == "seeds" and "JAX_NUM_CPU_DEVICES" not in os.environ:
         import jax  # A user's own bonus may already have imported it, and even started it.
 
@@ -59,13 +59,16 @@ def train(
         run = train_with(
             config, [layer | ({"sweep": dict(swept)} if swept else {})], out, resume, _one_cpu_device_per_core
         )
-    except Interrupted as stop:
+    except (Interrupted, RunError) as stop:
+        if stop.folder is None:
+            raise
         again = [
             "jaxplore",
             *sys.argv[1:],
             *["--out", stop.folder] * (out is None),
             *["--resume"] * (not resume),
         ]
-        print(f"{stop} Resume with:\n{shlex.join(again)}", file=sys.stderr)
-        raise typer.Exit(128 + stop.signal) from None
+        prefix, status = ("", 128 + stop.signal) if isinstance(stop, Interrupted) else ("Error: ", 1)
+        print(f"{prefix}{stop} Resume with:\n{shlex.join(again)}", file=sys.stderr)
+        raise typer.Exit(status) from None
     print(f"Done. The run is in {run.path}")

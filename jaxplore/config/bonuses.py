@@ -99,6 +99,11 @@ class LearnedOptions(OptimiserOptions, BonusOptions):
     """Multiplies the auxiliary loss, which is a mean. The papers' code sums it over the unroll instead."""
 
 
+class LearnedViewOptions(ViewXOptions, LearnedOptions):
+    network: EncoderOptions = EncoderOptions(widths=(128,))
+    """The encoder of the network that predicts the top-down view."""
+
+
 class EmbeddingOptions(LearnedOptions):
     network: EncoderOptions = EncoderOptions(widths=(64,))
     """The embedding network. Its one-hot planes hold every cell's colour."""
@@ -188,13 +193,18 @@ BONUSES = {
     "viewx-r2": BuiltIn("Newly seen area, discounted by counts", "viewx:R2", ViewXOptions),
     "viewx-r3": BuiltIn("ViewX with whether anything new was seen, not how much", "viewx:R3", ViewXOptions),
     "viewx-location": BuiltIn("ViewX with the area stood on", "viewx:Location", ViewXOptions),
+    "viewx-learned": BuiltIn(
+        "ViewX with a top-down view predicted from the observation", "learned_view:LearnedViewX", LearnedViewOptions
+    ),
     "count": BuiltIn("1 / sqrt(visits)", "counting:Count", DiscountOptions, {"counts": "lifelong"}),
     "cbet": BuiltIn("Counts of views and of changes to the panorama", "counting:CBET", CBETOptions),
     "made": BuiltIn("Lifelong and recent counts of view-action pairs", "counting:MADE", MADEOptions),
     "rnd": BuiltIn("Error in imitating a random network", "distillation:RND", DistillationOptions),
     "noveld": BuiltIn("Rise in RND's novelty, on first visits", "distillation:NovelD", NovelDOptions),
     "icm": BuiltIn("Error of a forward model", "dynamics:ICM", DynamicsOptions),
-    "ride": BuiltIn("Change of a dynamics embedding, discounted by counts", "ride:RIDE", RIDEOptions),
+    "ride": BuiltIn(
+        "Change of a dynamics embedding, discounted by counts", "ride:RIDE", RIDEOptions, {"forward_coef": 10}
+    ),
     "ride-minagg": BuiltIn(
         "Distance to the episode in a dynamics embedding", "ride:RIDE", RIDEOptions, {"aggregate": "min"}
     ),

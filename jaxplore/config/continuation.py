@@ -37,7 +37,8 @@ def _difference(saved: Mapping[str, Any], wanted: Mapping[str, Any]) -> str | No
 def _variant_difference(saved: Variant, wanted: Variant) -> str | None:
     if wanted.updates < saved.updates and wanted.learner.frames_per_update == saved.learner.frames_per_update:
         return f"frames was {saved.frames}, and is now {wanted.frames}"
-    settings = (v.model_dump(exclude={"frames"}) for v in (saved, _with_horizons(wanted, saved)))
+    free: Any = {"frames": True, "env": saved.env.of_the_machine}
+    settings = (v.model_dump(exclude=free) for v in (saved, _with_horizons(wanted, saved)))
     return _difference(*settings)
 
 

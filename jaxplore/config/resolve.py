@@ -17,6 +17,7 @@ from jaxplore.config.learners import learner_options
 from jaxplore.config.options import Options, split_list, validate
 from jaxplore.config.plugins import describe
 from jaxplore.config.schema import MAX_MEMBERS, Config, RunOptions, Variant
+from jaxplore.config.simulators import HostOptions
 from jaxplore.errors import UsageError, unknown
 
 Layer = dict[str, Any]
@@ -232,5 +233,9 @@ def resolve(source: Source = None, *overrides: Mapping[str, Any]) -> tuple[Confi
         label = ",".join(filter(None, [name, *(_label(key, variant) for key in point)])) or "default"
         if label in variants:
             raise UsageError(f"The sweep repeats {label}.")
+        if isinstance(variant.env, HostOptions) and (run.devices.distributed or run.devices.split == "envs"):
+            raise UsageError(
+                f"{variant.env.id} runs beside one device, so devices.distributed and .split cannot apply."
+            )
         variants[label] = variant
     return Config.model_construct(**dict(run), variants=variants), None if out is None else str(out)

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, SerializeAsAny, field_validator
 
 from jaxplore.config.bonuses import BonusOptions
-from jaxplore.config.envs import EnvOptions
+from jaxplore.config.env_options import EnvOptions
 from jaxplore.config.learners import LearnerOptions
 from jaxplore.config.networks import NetworkOptions
 from jaxplore.config.options import Count, Frames, Options, Positive

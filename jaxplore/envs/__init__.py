@@ -4,11 +4,16 @@ import pkgutil
 from typing import Any
 
 from jaxplore.config.env_ids import parse_task_id
-from jaxplore.config.envs import EnvOptions, MiniGridOptions, env_options, env_settings
+from jaxplore.config.env_options import EnvOptions, MiniGridOptions
+from jaxplore.config.envs import env_options, env_settings
+from jaxplore.config.simulators import HostOptions, NavixOptions
 from jaxplore.envs.base import Env
+from jaxplore.envs.host.vector import HostVector
 from jaxplore.envs.minigrid.env import MiniGrid
 from jaxplore.envs.minigrid.task import Task
+from jaxplore.envs.navix import Navix
 from jaxplore.envs.vector import DeviceVector, VectorEnv
+from jaxplore.errors import UsageError
 
 
 def make(env: str | Task, **options: Any) -> Any:
@@ -17,6 +22,12 @@ def make(env: str | Task, **options: Any) -> Any:
 
 
 def build_env(options: EnvOptions) -> Env:
+    if isinstance(options, HostOptions):
+        raise UsageError(
+            f"{options.id} runs on the host, so it has no pure `reset` and `step`. Pass its id to `train`."
+        )
+    if isinstance(options, NavixOptions):
+        return Navix(made_from=options)
     if not isinstance(options, MiniGridOptions):
         return options.own_object()
     if ":" in options.id:
@@ -35,4 +46,6 @@ def build_env(options: EnvOptions) -> Env:
 
 
 def build_vector(options: EnvOptions, num_envs: int, unroll: int, sensors: tuple[str, ...] = ()) -> VectorEnv:
+    if isinstance(options, HostOptions):
+        return HostVector(options, num_envs, sensors)
     return DeviceVector(build_env(options), num_envs, unroll, sensors)

@@ -1,6 +1,7 @@
 """Many environments side by side, which start a new episode as soon as one ends."""
 
 import math
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
@@ -34,8 +35,15 @@ class VectorEnv(Protocol):
     @property
     def spec(self) -> Spec: ...
 
-    def running(self, members: int, restarts: int = 0) -> AbstractContextManager[object]:
-        """Keeps up whatever lives outside the compiled program, for `members` of these under one `vmap`."""
+    @property
+    def on_host(self) -> bool:
+        """Whether its episodes live outside the state. Then it runs on one device, and no checkpoint holds them."""
+
+    def running(self, members: int, restarts: int = 0) -> AbstractContextManager[Callable[[], None]]:
+        """Keeps up whatever lives outside the compiled program, for `members` of these under one `vmap`.
+
+        It gives a check to call before trusting a result, which raises if anything out there has failed.
+        """
 
     def init(self, key: Key) -> tuple[Any, Any, Percept]:
         """The state, the supply and the first percept."""
@@ -82,6 +90,7 @@ class DeviceVector:
     num_envs: int
     unroll: int
     sensors: tuple[str, ...] = ()
+    on_host = False
 
     @property
     def spec(self) -> Spec:
@@ -95,8 +104,8 @@ class DeviceVector:
     def _batch(self) -> int:
         return max(4, self.num_envs // 4)
 
-    def running(self, members: int, restarts: int = 0) -> AbstractContextManager[object]:
-        return nullcontext()
+    def running(self, members: int, restarts: int = 0) -> AbstractContextManager[Callable[[], None]]:
+        return nullcontext(lambda: None)
 
     def _sense(self, states: PyTree, obs: Array) -> Sensors:
         return jax.vmap(lambda *both: {name: self.env.sense(name, *both) for name in self.sensors})(states, obs)

@@ -4,6 +4,15 @@ from jaxplore.hashing import fingerprint
 from jaxplore.memory.coverage import CoverageMap
 from jaxplore.memory.episodic import EpisodicCounts, EpisodicMemory
 from jaxplore.memory.lifelong import LifelongCounts
+from jaxplore.memory.metric_coverage import MetricCoverageMap
 from jaxplore.memory.simhash import simhash
 
-__all__ = ["CoverageMap", "EpisodicCounts", "EpisodicMemory", "LifelongCounts", "fingerprint", "simhash"]
+__all__ = [
+    "CoverageMap",
+    "EpisodicCounts",
+    "EpisodicMemory",
+    "LifelongCounts",
+    "MetricCoverageMap",
+    "fingerprint",
+    "simhash",
+]

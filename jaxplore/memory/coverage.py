@@ -34,6 +34,10 @@ class CoverageMap:
     view_size: int
 
     @property
+    def cell_area(self) -> float:
+        return 1.0
+
+    @property
     def _centre(self) -> int:
         return self.extent + self.view_size - 1
 

@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from jaxplore.config.files import to_yaml
-from jaxplore.errors import Interrupted, UsageError, warn
+from jaxplore.errors import Interrupted, RunError, UsageError, warn
 from jaxplore.runs import machine, team
 from jaxplore.runs.agent import describe_policy
 from jaxplore.runs.checkpoints import Checkpoint, Checkpoints
@@ -40,7 +40,12 @@ def run_plan(plan: Plan, folder: RunFolder, progress: Progress, check_folder: Ca
             replace_text(folder.config_file, to_yaml(plan.config.to_mapping()))
             return groups
 
-        _HostLoop(plan, folder, team.by_leader(open_folder), progress, stop).run()
+        groups = team.by_leader(open_folder)
+        try:
+            _HostLoop(plan, folder, groups, progress, stop).run()
+        except RunError as error:
+            error.folder = str(folder.path)
+            raise
 
 
 @dataclass
@@ -65,8 +70,12 @@ class _HostLoop:
             if not checkpoint or checkpoint.update < self.plan.config.variants[name].updates:
                 self._announce(index, checkpoint)
                 metrics = MetricsFile(self.folder.metrics_file, self.plan.columns)
-                with Recorder(self.folder, self.plan.config, group, metrics, self.progress) as recorder:
-                    self._train(group, recorder, checkpoint, began)
+                envs = self.plan.batch(group).program.loop.envs
+                with (
+                    Recorder(self.folder, self.plan.config, group, metrics, self.progress) as recorder,
+                    envs.running(len(group.members), checkpoint.update if checkpoint else 0) as check_envs,
+                ):
+                    self._train(group, recorder, checkpoint, began, check_envs)
             index += 1
 
     def _stop_if(self, signal: int) -> None:
@@ -90,15 +99,29 @@ class _HostLoop:
                 "To leave room for more, start a run with a larger learner.decay_frames."
             )
 
-    def _train(self, group: Group, recorder: Recorder, checkpoint: Checkpoint | None, began: float) -> None:
+    def _starting_state(self, group: Group, batch: Batch, members: Member, checkpoint: Checkpoint | None) -> Flat:
+        if checkpoint and not batch.program.loop.envs.on_host:
+            return _restored(batch, checkpoint)
+        fresh = batch.start(members, batch.stack(self.plan.explorer_params(group)))
+        if not checkpoint:
+            return fresh
+        warn("A checkpoint cannot hold a simulator's episodes, so the run goes on with fresh ones.")
+        return _restored(batch, checkpoint) | {name: x for name, x in fresh.items() if name.startswith("actors.")}
+
+    def _train(
+        self,
+        group: Group,
+        recorder: Recorder,
+        checkpoint: Checkpoint | None,
+        began: float,
+        check_envs: Callable[[], None],
+    ) -> None:
         config, batch = self.plan.config, self.plan.batch(group)
         variant = config.variants[group.members[0][0]]
         members = batch.stack([Member.of(config.variants[name], seed) for name, seed in group.members])
-        if checkpoint:
-            state, update = _restored(batch, checkpoint), checkpoint.update
-            began -= checkpoint.meta["seconds"]
-        else:
-            state, update = batch.start(members, batch.stack(self.plan.explorer_params(group))), 0
+        state = self._starting_state(group, batch, members, checkpoint)
+        update = checkpoint.update if checkpoint else 0
+        began -= checkpoint.meta["seconds"] if checkpoint else 0
         team.by_leader(partial(recorder.begin, batch.program.columns, checkpoint))
         batch.compile(start=False)  # Here, so that it does not count toward the first chunk's speed.
 
@@ -108,6 +131,7 @@ class _HostLoop:
             length = min(length, variant.updates - update, every - update % every)
             started = time.perf_counter()
             state, metrics = batch.advance(state, members, length)
+            check_envs()
             duration, update = time.perf_counter() - started, update + length
             team.by_leader(partial(recorder.record, metrics, update, time.monotonic() - began, duration))
 

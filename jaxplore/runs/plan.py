@@ -86,6 +86,8 @@ class Plan:
     def _parts(self, members: Sequence[tuple[str, int]], widest: int) -> Iterator[tuple[tuple, int]]:
         """Equal shares of `members`, at most `widest` to a device."""
         devices, widest = len(self._devices), max(1, widest)
+        if self._programs[self._structures[members[0][0]]].loop.envs.on_host:
+            devices = 1
         if self.config.devices.split == "envs":
             devices = widest = 1
         rounds = -(-len(members) // (devices * widest))

@@ -10,7 +10,8 @@ import numpy as np
 
 from jaxplore.bonuses import make_bonus
 from jaxplore.bonuses.base import Bonus, LearnedBonus
-from jaxplore.config.envs import EnvOptions, check_sensors, env_options, env_settings
+from jaxplore.config.env_options import EnvOptions
+from jaxplore.config.envs import check_sensors, env_options, env_settings
 from jaxplore.config.networks import NetworkOptions
 from jaxplore.envs import build_vector
 from jaxplore.networks.policy import Policy

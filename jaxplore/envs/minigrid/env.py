@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxplore.config.env_ids import MINIGRID_SENSORS
-from jaxplore.config.envs import MiniGridOptions
+from jaxplore.config.env_options import MiniGridOptions
 from jaxplore.envs.base import Env
 from jaxplore.envs.minigrid import cells, exchange, view
 from jaxplore.envs.minigrid.state import NUM_ACTIONS, GridState

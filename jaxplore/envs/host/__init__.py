@@ -1,0 +1,1 @@
+"""Simulators that run in worker processes, stepped from inside the compiled loop."""

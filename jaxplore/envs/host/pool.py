@@ -1,0 +1,123 @@
+"""Worker processes that share some environments."""
+
+import io
+import json
+import multiprocessing
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from jaxplore.config.simulators import HostOptions
+from jaxplore.cores import core_count
+from jaxplore.errors import RunError, UsageError, install_advice
+from jaxplore.simulators.worker import DESCRIPTION, RECORDS
+
+# Putting our site-packages on the path of another interpreter would hide its own NumPy.
+_BOOT = """import sys, types
+sys.modules["jaxplore"] = types.ModuleType("jaxplore")
+sys.modules["jaxplore"].__path__ = [sys.argv[1]]
+from jaxplore.simulators.worker import main
+main(int(sys.argv[2]), int(sys.argv[3]))"""
+_PACKAGE = Path(__file__).parents[2]
+
+
+class _Process:
+    def __init__(self, options: HostOptions) -> None:
+        self._options = options
+        self._connection, theirs = multiprocessing.Pipe()
+        self._output = tempfile.TemporaryFile()  # noqa: SIM115
+        python = str(Path(options.python).expanduser()) if options.python else sys.executable
+        search_path = {} if options.python else {"PYTHONPATH": os.pathsep.join(sys.path)}
+        try:
+            with theirs:
+                self._process = subprocess.Popen(
+                    [python, "-c", _BOOT, str(_PACKAGE), str(theirs.fileno()), str(os.getpid())],
+                    stdin=subprocess.DEVNULL,
+                    stdout=self._output,
+                    stderr=self._output,
+                    pass_fds=[theirs.fileno()],
+                    env={"OMP_NUM_THREADS": "1", **os.environ, **search_path},
+                    start_new_session=True,  # Ctrl-C is for the run, which saves before it stops.
+                )
+        except OSError as error:
+            raise UsageError(f"Cannot run env.python, {python}: {error.strerror}.") from None
+
+    def ask(self, *request: Any) -> None:
+        try:
+            self._connection.send_bytes(json.dumps(request).encode())
+        except OSError:
+            raise self._death() from None
+
+    def answer(self, seconds: float) -> Any:
+        try:
+            if not self._connection.poll(seconds):
+                raise self._failure(f"it hung, with no answer for {seconds:g} s (env.timeout)")
+            reply = self._connection.recv_bytes()
+        except (EOFError, OSError):
+            raise self._death() from None
+        if reply.startswith(RECORDS):
+            return np.load(io.BytesIO(reply[1:]))
+        message = json.loads(reply[1:])
+        if reply.startswith(DESCRIPTION):
+            return message
+        raise self._failure(self._advice(message["missing"]) or message["cause"])
+
+    def _advice(self, missing: str | None) -> str | None:
+        if missing == "habitat_sim" or (missing and self._options.python):
+            return f"its interpreter lacks {missing}. Set env.python to one that has it"
+        extra = "minigrid" if missing == "minigrid" else self._options.extra
+        return missing and f"the {missing!r} package is missing. {install_advice(extra)}"
+
+    def _death(self) -> RunError:
+        status = self._process.wait()
+        how = f"was killed by {signal.Signals(-status).name}" if status < 0 else f"exited with status {status}"
+        self._output.seek(max(0, self._output.seek(0, os.SEEK_END) - 1000))
+        last_words = self._output.read().decode(errors="replace").strip().splitlines()[-1:]
+        return self._failure(", after printing: ".join([f"its worker {how}", *last_words]))
+
+    def _failure(self, cause: str) -> RunError:
+        return RunError(f"The simulator {self._options.id} failed: {cause.rstrip('.')}.")
+
+    def close(self) -> None:
+        self._process.kill()
+        self._process.wait()
+        self._connection.close()
+        self._output.close()
+
+
+class Pool:
+    """`count` environments, with a record for each in reply to every `reset` and `step`."""
+
+    def __init__(self, options: HostOptions, sensors: Sequence[str], count: int) -> None:
+        self._options, self._sensors = options, sensors
+        self._shares = np.array_split(np.arange(count), min(count, options.workers or core_count()))
+        self._processes: list[_Process] = []
+
+    def __enter__(self) -> Self:
+        settings = {**self._options.model_dump(), "name": self._options.name}
+        try:
+            for share in self._shares:
+                self._processes.append(_Process(self._options))
+                self._processes[-1].ask("open", self._options.backend, settings, self._sensors, len(share))
+            self.description, *_ = [process.answer(5 * self._options.timeout) for process in self._processes]
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        for process in self._processes:
+            process.close()
+
+    def call(self, method: str, arguments: np.ndarray) -> np.ndarray:
+        """`reset` takes seeds [count, words], and `step` takes actions [count]."""
+        for process, share in zip(self._processes, self._shares, strict=True):
+            process.ask(method, arguments[share].tolist())
+        return np.concatenate([process.answer(self._options.timeout) for process in self._processes])

@@ -1,0 +1,101 @@
+"""The one adapter between the compiled loop and simulators on the host."""
+
+import contextlib
+import functools
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax.experimental import io_callback
+
+from jaxplore.config.simulators import HostOptions
+from jaxplore.envs.host.pool import Pool
+from jaxplore.envs.vector import Percept, VectorStep
+from jaxplore.errors import RunError, UsageError
+from jaxplore.types import Array, Key, Spec, Step, select
+
+
+@functools.cache
+def _describe(options: HostOptions, sensors: tuple[str, ...]) -> dict[str, Any]:
+    try:
+        with Pool(options, sensors, 1) as pool:
+            return pool.description
+    except RunError as error:  # Nothing has run yet, so the fault lies with the set-up.
+        raise UsageError(str(error).replace(" failed:", " cannot start:", 1)) from None
+
+
+class HostVector:
+    """`num_envs` simulators for each member. All members' steps are one callback, and episodes reset on the host."""
+
+    on_host = True
+
+    def __init__(self, options: HostOptions, num_envs: int, sensors: tuple[str, ...] = ()) -> None:
+        self.options, self.num_envs, self.sensors = options, num_envs, sensors
+        description = _describe(options, sensors)
+        readings = {name: (tuple(shape), dtype) for name, dtype, shape in description["readings"]}
+        self.spec = Spec(obs_shape=readings["obs"][0], **description["spec"])
+        self._fields: dict[tuple[str, ...], tuple[tuple[int, ...], Any]] = {
+            ("reward",): ((), np.float32),
+            ("cells_visited",): ((), np.int32),
+            **{(flag,): ((), bool) for flag in ("terminated", "truncated", "success")},
+            **{(when, name): form for when in ("after", "fresh") for name, form in readings.items()},
+        }
+
+    @contextlib.contextmanager
+    def running(self, members: int, restarts: int = 0) -> Iterator[Callable[[], None]]:
+        self._restarts = restarts
+        self._failure: RunError | None = None
+
+        def check() -> None:
+            if self._failure:
+                raise self._failure
+
+        with Pool(self.options, self.sensors, members * self.num_envs) as self._pool:
+            yield check
+            check()
+
+    def _on_host(self, method: str, arguments: np.ndarray) -> dict[tuple[str, ...], np.ndarray]:
+        flat = np.asarray(arguments).ravel()
+        if not self._failure:
+            try:
+                records = self._pool.call(
+                    method, np.stack([flat, np.full_like(flat, self._restarts)], 1) if method == "reset" else flat
+                )
+                fields = {path: functools.reduce(np.ndarray.__getitem__, path, records) for path in self._fields}
+                return {path: x.reshape(*arguments.shape, *x.shape[1:]).copy() for path, x in fields.items()}
+            except RunError as failure:  # Raised here, it would reach the user as text inside JAX's own error.
+                self._failure = failure
+        return {path: np.zeros((*arguments.shape, *shape), dtype) for path, (shape, dtype) in self._fields.items()}
+
+    def _call(self, method: str, arguments: Array) -> dict[tuple[str, ...], Array]:
+        @jax.custom_batching.custom_vmap
+        def call(arguments: Array) -> Any:
+            shapes = {
+                path: jax.ShapeDtypeStruct((*arguments.shape, *shape), dtype)
+                for path, (shape, dtype) in self._fields.items()
+            }
+            return io_callback(functools.partial(self._on_host, method), shapes, arguments)
+
+        @call.def_vmap
+        def call_once_for_all(size: int, batched: Any, arguments: Array) -> Any:
+            return call(arguments), dict.fromkeys(self._fields, True)
+
+        return call(arguments)
+
+    def _percept(self, fields: dict[tuple[str, ...], Array], when: str) -> Percept:
+        return Percept(fields[when, "obs"], {name: fields[when, name] for name in self.sensors})
+
+    def init(self, key: Key) -> tuple[tuple[()], tuple[()], Percept]:
+        return (), (), self._percept(self._call("reset", jax.random.bits(key, (self.num_envs,), jnp.uint32)), "fresh")
+
+    def restock(self, state: tuple[()], supply: tuple[()], key: Key) -> tuple[tuple[()], tuple[()]]:
+        return state, supply
+
+    def step(self, state: tuple[()], supply: tuple[()], actions: Array) -> tuple[tuple[()], VectorStep]:
+        fields = self._call("step", actions)
+        after = self._percept(fields, "after")
+        step = Step(after.obs, *(fields[name,] for name in Step._fields[1:]))
+        percept = select(step.terminated | step.truncated, self._percept(fields, "fresh"), after)
+        return state, VectorStep(step, after.sensors, fields["cells_visited",], percept)

@@ -1,0 +1,117 @@
+"""navix's tasks, on the device, with the sensors of our own engine."""
+
+import functools
+from typing import Any, ClassVar, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from jaxplore.config.env_ids import MINIGRID_SENSORS
+from jaxplore.config.simulators import NavixOptions
+from jaxplore.envs.base import Env
+from jaxplore.envs.minigrid.state import heading
+from jaxplore.errors import import_extra, unknown
+from jaxplore.hashing import fingerprint
+from jaxplore.types import Array, Key, Spec, Step
+
+_RUNNING, _TERMINATED = 0, 2
+
+
+class NavixState(NamedTuple):
+    timestep: Any
+    odometry: Array
+    won: Array
+
+
+@functools.cache
+def _task(name: str, max_steps: int | None) -> Any:
+    navix = import_extra("navix", "navix")
+    known = {known.casefold(): known for known in navix.registry()}
+    found = known.get(name.casefold()) or known.get(f"navix-{name.casefold()}")
+    if not found:
+        raise unknown("navix task", name, known.values(), "`navix.registry()` holds the ids.")
+    task = navix.make(found, observation_fn=navix.observations.symbolic_first_person)
+    return task.replace(max_steps=max_steps or task.max_steps)
+
+
+def _pose(timestep: Any) -> tuple[Array, Array]:
+    player = timestep.state.get_player()
+    return player.position[::-1], player.direction
+
+
+def _view(observation: Array) -> Array:
+    return observation.swapaxes(0, 1).astype(jnp.uint8)  # navix has rows first.
+
+
+class Navix(Env):
+    sensors: ClassVar[tuple[str, ...]] = MINIGRID_SENSORS
+
+    made_from: NavixOptions
+
+    @property
+    def task(self) -> Any:
+        return _task(self.made_from.name, self.made_from.max_steps)
+
+    @property
+    def spec(self) -> Spec:
+        task = self.task
+        return Spec(
+            obs_shape=tuple(task.observation_space.shape),
+            obs_kind="grid",
+            num_actions=len(task.action_set),
+            max_steps=task.max_steps,
+            truncates_early=False,
+            extent=max(task.width, task.height),
+            num_places=task.width * task.height,
+            top_down_size=task.observation_space.shape[0],
+        )
+
+    def reset(self, key: Key) -> tuple[NavixState, Array]:
+        timestep = self.task.reset(jax.random.key_data(key))
+        return NavixState(_without_sprites(timestep), jnp.zeros(3), jnp.bool_(False)), _view(timestep.observation)
+
+    def step(self, state: NavixState, action: Array) -> tuple[NavixState, Step]:
+        # navix resets a finished episode on its next step, so it is told that none ever finishes.
+        sprites = jax.eval_shape(self.task.reset, jax.random.PRNGKey(0)).state.cache
+        before = state.timestep.replace(
+            step_type=jnp.asarray(_RUNNING),
+            state=state.timestep.state.replace(cache=jax.tree.map(jnp.zeros_like, sprites)),
+        )
+        after = self.task.step(before, jnp.asarray(action, jnp.int32))
+        (start, facing), (end, turned) = _pose(before), _pose(after)
+        (dx, dy), (east, south) = heading(facing), end - start
+        turn = ((turned - facing + 1) % 4 - 1) * (np.pi / 2)
+        odometry = jnp.stack([dx * east + dy * south, dx * south - dy * east, turn]).astype(jnp.float32)
+
+        terminated, reward = after.step_type == _TERMINATED, after.reward
+        success = terminated & (reward > 0)
+        if not self.made_from.end_on_success:
+            terminated, reward = terminated & ~success, jnp.where(success & state.won, 0, reward)
+            success &= ~state.won
+        step = Step(_view(after.observation), reward, terminated, after.t >= self.task.max_steps, success)
+        return NavixState(_without_sprites(after), odometry, state.won | success), step
+
+    def sense(self, name: str, state: NavixState, obs: Array) -> Array:
+        world = state.timestep.state
+        match name:
+            case "odometry":
+                return state.odometry
+            case "top_down":
+                return jnp.ones(obs.shape[:2], bool)  # It sees through walls.
+            case "panorama":
+                player = world.get_player()
+                turned = (world.set_player(player.replace(direction=jnp.asarray(way))) for way in range(4))
+                return jnp.stack([_view(self.task.observation_fn(each)) for each in turned])
+            case "full_state":
+                return fingerprint(import_extra("navix", "navix").observations.symbolic(world))
+        raise KeyError(name)
+
+    def place(self, state: NavixState) -> Array:
+        x, y = _pose(state.timestep)[0]
+        return x * self.task.height + y
+
+
+def _without_sprites(timestep: Any) -> Any:
+    """They are most of a timestep's bytes, and only pictures need them."""
+    return timestep.replace(state=timestep.state.replace(cache=None))

@@ -1,0 +1,81 @@
+"""The coverage map of a continuous world, where the agent stands anywhere and faces any way."""
+
+import math
+from dataclasses import dataclass
+
+import jax.numpy as jnp
+import numpy as np
+
+from jaxplore.memory.coverage import CoverageMap, CoverageState
+from jaxplore.types import Array, Spec
+
+
+@dataclass(frozen=True)
+class MetricCoverageMap(CoverageMap):
+    """Odometry is in metres, and areas are in cells of `cell_metres`.
+
+    The map wraps round, so it holds any episode whose views span less than 2 * `extent` cells, wherever it began.
+    """
+
+    cell_metres: float = 0.125
+
+    @property
+    def cell_area(self) -> float:
+        return self.cell_metres**2
+
+    @property
+    def _centre(self) -> int:
+        return max(self.extent, self._reach)
+
+    @property
+    def _reach(self) -> int:
+        """From the middle of a view to its corners."""
+        return 0 if self.view_size == 1 else math.ceil(self.view_size / 2**0.5) + 1
+
+    def init(self, num_envs: int) -> CoverageState:
+        state = super().init(num_envs)
+        return state._replace(position=state.position.astype(float), direction=jnp.full(num_envs, -np.pi / 2, float))
+
+    def _step(
+        self, state: CoverageState, first: Array, odometry: Array, view: Array, next_view: Array
+    ) -> tuple[CoverageState, tuple[Array, Array]]:
+        episode = state.episode + first
+        position = jnp.where(first, self._centre, state.position)
+        heading = jnp.where(first, -np.pi / 2, state.direction)
+        seen_in, at_start = self._mark(state.seen_in, episode, position, heading, first & view)
+        position += _axes(heading).T @ odometry[:2] / self.cell_metres
+        heading = (heading + odometry[2] + np.pi) % (2 * np.pi) - np.pi
+        seen_in, after = self._mark(seen_in, episode, position, heading, next_view)
+        area = jnp.where(first, 0, state.area) + at_start + after
+        return CoverageState(seen_in, episode, position, heading, area), (at_start + after, area)
+
+    def _mark(
+        self, seen_in: Array, episode: Array, position: Array, heading: Array, view: Array
+    ) -> tuple[Array, Array]:
+        """Each nearby cell of the map looks itself up in the view. The other way round would leave holes."""
+        size, (ahead, right) = self.view_size, _axes(heading)
+        middle = jnp.round(position + ahead * (size - 1) / 2).astype(int)
+        x, y = middle[:, None, None] + np.indices((2 * self._reach + 1,) * 2) - self._reach
+        dx, dy = x - position[0], y - position[1]
+        column = jnp.round(dx * right[0] + dy * right[1]).astype(int) + size // 2
+        row = size - 1 - jnp.round(dx * ahead[0] + dy * ahead[1]).astype(int)
+        inside = (column >= 0) & (column < size) & (row >= 0) & (row < size) | (size == 1)
+        seen = inside & view[jnp.clip(column, 0, size - 1), jnp.clip(row, 0, size - 1)]
+        x, y = x % len(seen_in), y % len(seen_in)
+        before = seen_in[x, y]
+        seen_in = seen_in.at[x, y].set(jnp.where(seen, episode, before), unique_indices=True)
+        return seen_in, (seen & (before != episode)).sum()
+
+
+def _axes(heading: Array) -> Array:
+    """The unit vectors ahead and to the right."""
+    cos, sin = jnp.cos(heading), jnp.sin(heading)
+    return jnp.array([[cos, sin], [-sin, cos]])
+
+
+def coverage_map(spec: Spec, view_size: int | None = None) -> CoverageMap:
+    """The kind of map that an environment needs, by default for its `top_down` sensor."""
+    size = view_size or spec.top_down_size or spec.obs_shape[0]
+    return (
+        MetricCoverageMap(spec.extent, size, spec.cell_metres) if spec.cell_metres else CoverageMap(spec.extent, size)
+    )
