@@ -5,7 +5,7 @@ import warnings
 
 import typer
 
-from jaxplore.cli import listing, training
+from jaxplore.cli import analysis, checking, listing, training
 from jaxplore.errors import RunError, UsageError
 
 app = typer.Typer(
@@ -17,7 +17,13 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command("train")(training.train)
+app.command("eval")(analysis.evaluate)
+app.command("table")(analysis.table)
+app.command("plot")(analysis.plot)
+app.command("render")(analysis.render)
+app.command("analyze")(analysis.analyze)
 app.command("list")(listing.list_names)
+app.command("check")(checking.check)
 
 
 def main() -> None:

@@ -23,6 +23,11 @@ class EnvOptions(Options):
     def sensors(self) -> tuple[str, ...]:
         return load_class(self.id).sensors  # type: ignore[attr-defined]
 
+    @property
+    def figure_sensors(self) -> tuple[str, ...]:
+        """What figures may read, and no bonus."""
+        return ("pose", "world") if self.sensors is MINIGRID_SENSORS else ()
+
     def coefficients(self) -> dict[str, Any]:
         return {}  # An environment's floats may set shapes.
 

@@ -125,6 +125,10 @@ class FirstPersonOptions(HostOptions):
     def sensors(self) -> tuple[str, ...]:
         return "odometry", "top_down", "panorama"
 
+    @property
+    def figure_sensors(self) -> tuple[str, ...]:
+        return ("pose",)
+
 
 class MiniWorldOptions(FirstPersonOptions):
     extra: ClassVar[str] = "miniworld"

@@ -104,7 +104,11 @@ class Navix(Env):
                 turned = (world.set_player(player.replace(direction=jnp.asarray(way))) for way in range(4))
                 return jnp.stack([_view(self.task.observation_fn(each)) for each in turned])
             case "full_state":
-                return fingerprint(import_extra("navix", "navix").observations.symbolic(world))
+                return fingerprint(self.sense("world", state, obs))
+            case "pose":
+                return jnp.append(*_pose(state.timestep))
+            case "world":
+                return _view(import_extra("navix", "navix").observations.symbolic(world))
         raise KeyError(name)
 
     def place(self, state: NavixState) -> Array:

@@ -48,6 +48,9 @@ class VectorEnv(Protocol):
     def init(self, key: Key) -> tuple[Any, Any, Percept]:
         """The state, the supply and the first percept."""
 
+    def start(self, levels: Array) -> tuple[Any, Any, Percept]:
+        """In place of `init`: one episode on each of the numbered levels, uint32 [B]. Later ones may repeat them."""
+
     def restock(self, state: Any, supply: Any, key: Key) -> tuple[Any, Any]: ...
 
     def step(self, state: Any, supply: Any, actions: Array) -> tuple[Any, VectorStep]: ...
@@ -89,6 +92,7 @@ class DeviceVector:
     env: Env
     num_envs: int
     unroll: int
+    """The steps between two calls of `restock`, or 0 where no fresh levels are wanted."""
     sensors: tuple[str, ...] = ()
     on_host = False
 
@@ -131,12 +135,23 @@ class DeviceVector:
         shapes = jax.eval_shape(self._attempt, key)[0]
         blank = jax.tree.map(lambda leaf: jnp.zeros((capacity, *leaf.shape[1:]), leaf.dtype), shapes)
         queue = self._fill(LevelQueue(blank, jnp.int32(0)), self.num_envs, key)
+        return self._take_first(queue)
+
+    def start(self, levels: Array) -> tuple[DeviceState, LevelQueue, Percept]:
+        # Two words, where a training seed has one, so that no run has trained on these.
+        root = jax.random.wrap_key_data(jnp.ones(2, jnp.uint32), impl="threefry2x32")
+        states, obs = jax.vmap(lambda level: self.env.reset(jax.random.fold_in(root, level)))(levels)
+        return self._take_first(LevelQueue(Episode(states, Percept(obs, self._sense(states, obs))), jnp.int32(0)))
+
+    def _take_first(self, queue: LevelQueue) -> tuple[DeviceState, LevelQueue, Percept]:
         envs, percept = jax.tree.map(lambda ring: ring[: self.num_envs], queue.episodes)
         zeros = jnp.zeros(self.num_envs, jnp.int32)
         visited_in = jnp.zeros((self.num_envs, max(1, self.spec.num_places)), jnp.int32)
         return DeviceState(envs, jnp.int32(self.num_envs), zeros + 1, visited_in, zeros, zeros), queue, percept
 
     def restock(self, state: DeviceState, supply: LevelQueue, key: Key) -> tuple[DeviceState, LevelQueue]:
+        if not self.unroll:
+            return state, supply
         head = state.head % len(supply.episodes.percept.obs)
         queue = supply._replace(end=supply.end - (state.head - head))
         return state._replace(head=head), self._fill(queue, head + self._most_used, key)

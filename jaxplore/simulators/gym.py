@@ -99,4 +99,8 @@ class FaramaGrid(Gym):
         if name == "full_state":
             state = self._world.grid.encode().tobytes() + np.array(self._pose()).tobytes()
             return np.frombuffer(hashlib.blake2b(state, digest_size=8).digest(), np.uint32)
+        if name == "pose":
+            return np.array([*self._world.agent_pos, self._world.agent_dir], np.int32)
+        if name == "world":
+            return self._world.grid.encode()
         return self._obs["image"]

@@ -31,7 +31,10 @@ class ActorState(NamedTuple):
 
 
 def start_actors(envs: VectorEnv, policy: Policy, key: Key) -> ActorState:
-    state, supply, percept = envs.init(key)
+    return place_actors(policy, *envs.init(key))
+
+
+def place_actors(policy: Policy, state: Any, supply: Any, percept: Percept) -> ActorState:
     count = len(percept.obs)
     score = Score(jnp.zeros(count), jnp.zeros(count, jnp.int32), jnp.zeros(count, bool), jnp.zeros(count, jnp.int32))
     return ActorState(state, supply, percept, jnp.ones(count, bool), policy.initial_memory(count), score)

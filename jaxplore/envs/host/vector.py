@@ -88,7 +88,10 @@ class HostVector:
         return Percept(fields[when, "obs"], {name: fields[when, name] for name in self.sensors})
 
     def init(self, key: Key) -> tuple[tuple[()], tuple[()], Percept]:
-        return (), (), self._percept(self._call("reset", jax.random.bits(key, (self.num_envs,), jnp.uint32)), "fresh")
+        return self.start(jax.random.bits(key, (self.num_envs,), jnp.uint32))
+
+    def start(self, levels: Array) -> tuple[tuple[()], tuple[()], Percept]:
+        return (), (), self._percept(self._call("reset", levels), "fresh")
 
     def restock(self, state: tuple[()], supply: tuple[()], key: Key) -> tuple[tuple[()], tuple[()]]:
         return state, supply

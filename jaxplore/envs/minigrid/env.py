@@ -89,7 +89,7 @@ class MiniGrid(Env):
             case "pose":  # This and the next are for figures. No bonus can ask for them.
                 return jnp.append(state.position, state.direction)
             case "world":
-                return state.grid
+                return cells.encode(state.grid)
         raise KeyError(name)
 
     def place(self, state: GridState) -> Array:

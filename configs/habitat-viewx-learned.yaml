@@ -1,0 +1,9 @@
+# ViewX with a learned top-down view (its Appendix C), in Habitat's apartment_0. The predictor is our own.
+base: parts/habitat-paper
+bonus:
+  name: viewx-learned
+  coef: 0.005
+  lam: 1
+  shared_counts: false
+  standardise: false
+  network: {widths: [1024]}

@@ -1,0 +1,12 @@
+# ViewX, ViewX with a learned map, and counts, with no reward in MiniWorld's 3x3 mazes. Sized for a CPU.
+env: {id: "miniworld:MiniWorld-MazeS3-v0", image_size: 32}
+task_agnostic: true
+frames: 200k
+seeds: [0, 1]
+log: {every_frames: 16384}
+learner: {num_envs: 16}
+network: {channels: [16, 32, 32], widths: [128]}
+variants:
+  viewx: {bonus: viewx}
+  viewx-learned: {bonus: {name: viewx-learned, network: {channels: [16, 32, 32]}}}
+  count: {bonus: count}

@@ -1,0 +1,11 @@
+"""Evaluation, tables and figures. Each takes run folders, or what `train` returned. See docs/analysis.md."""
+
+from jaxplore.analysis.action_kinds import action_bonuses, actions
+from jaxplore.analysis.animation import render
+from jaxplore.analysis.curves import plot
+from jaxplore.analysis.embedding_roc import roc, roc_curves
+from jaxplore.analysis.evaluation import evaluate
+from jaxplore.analysis.level_maps import heatmap, visits
+from jaxplore.analysis.tables import table
+
+__all__ = ["action_bonuses", "actions", "evaluate", "heatmap", "plot", "render", "roc", "roc_curves", "table", "visits"]

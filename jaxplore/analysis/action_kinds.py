@@ -1,0 +1,82 @@
+"""What each kind of action earns (RIDE-SimCLR's Table 2)."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from jaxplore.analysis.figures import line_style, literal, panels
+from jaxplore.analysis.play import Episodes, require_bonus, subjects, usual_episodes
+from jaxplore.analysis.series import Runs, select, short_task
+from jaxplore.envs.minigrid import cells
+
+OPEN_DOOR, FORWARD, TURN = "Open door", "Move forward", "Turn"
+
+
+def kinds(episodes: Episodes) -> dict[str, np.ndarray]:
+    """A mask [T, B] for each kind of action, by what the action did where that can be told."""
+    play: Any = episodes.trajectory
+    masks = {}
+    if "odometry" not in play.next_sensors:
+        masks = {f"Action {action}": play.action == action for action in range(play.spec.num_actions)}
+    else:
+        motion = np.abs(play.next_sensors["odometry"]) > 1e-4
+        still = ~motion.any(-1)
+        if play.spec.obs_kind == "grid":
+            # The cell ahead, and the carried object.
+            (ahead, held), (now_ahead, now_held) = (
+                np.moveaxis(obs[:, :, obs.shape[2] // 2, -2:], 2, 0) for obs in (play.obs, play.next_obs)
+            )
+            masks[OPEN_DOOR] = still & (ahead[..., 2] > 0) & (now_ahead[..., 2] == 0)
+            masks["Pick up"] = still & (held[..., 0] == cells.EMPTY) & (now_held[..., 0] != cells.EMPTY)
+            masks["Drop"] = still & (held[..., 0] != cells.EMPTY) & (now_held[..., 0] == cells.EMPTY)
+        masks |= {FORWARD: motion[..., :2].any(-1), TURN: motion[..., 2]}
+        masks["Other"] = ~np.any(list(masks.values()), 0)
+    return {name: mask & episodes.live for name, mask in masks.items()}
+
+
+def action_bonuses(
+    runs: Runs,
+    *,
+    env: str | None = None,
+    episodes: int | None = None,
+    variant: str | Sequence[str] | None = None,
+    seed: int | None = None,
+) -> list[dict[str, Any]]:
+    """The count, mean and deviation of the bonus for each variant and kind of action, over the same levels."""
+    rows = []
+    for subject in subjects(require_bonus(select(runs, variant, seed), "The action table"), env):
+        played, rewards = subject.play_for_bonus(range(usual_episodes(subject.env, episodes)))
+        rows += [
+            {"variant": subject.series.label, "env": subject.env.id, "seed": subject.seed, "action": kind}
+            | {"steps": int(mask.sum()), "mean": float(rewards[mask].mean()), "std": float(rewards[mask].std())}
+            for kind, mask in kinds(played).items()
+            if mask.any()
+        ]
+    return rows
+
+
+def draw_actions(rows: Sequence[Mapping[str, Any]]) -> Figure:
+    """Bonuses differ in scale, so each has a panel of its own."""
+    labels, names = (list(dict.fromkeys(row[key] for row in rows)) for key in ("variant", "action"))
+    figure, axes = panels(len(labels), 1, 5.4, 0.9 + 0.28 * len(names))
+    for index, (label, axis) in enumerate(zip(labels, axes.flat, strict=True)):
+        own = [row for row in rows if row["variant"] == label]
+        places, means = [names.index(row["action"]) for row in own], [row["mean"] for row in own]
+        spread = {"xerr": [row["std"] for row in own], "error_kw": {"linewidth": 1, "capsize": 2}}
+        axis.barh(places, means, 0.65, color=line_style(index)["color"], alpha=0.8, **spread)
+        axis.set_yticks(range(len(names)), names)
+        axis.set_ylim(len(names) - 0.4, -0.6)
+        numbers = axis.secondary_yaxis("right")
+        numbers.set_ticks(places, [f"{row['mean']:.3g} ± {row['std']:.2g}" for row in own], fontsize=9)
+        numbers.tick_params(length=0)
+        numbers.spines["right"].set_visible(False)
+        axis.set_title(literal(f"{label} on {short_task(own[0]['env'])}"), fontsize=11)
+    axes[-1, 0].set_xlabel("Bonus per step (mean ± deviation)")
+    return figure
+
+
+def actions(runs: Runs, **options: Any) -> Figure:
+    """`action_bonuses`, as bars."""
+    return draw_actions(action_bonuses(runs, **options))

@@ -1,0 +1,166 @@
+"""Every variant and seed of a run on any tasks, beside a random policy."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from jaxplore.analysis.play import Stage, action_keys, random_params
+from jaxplore.analysis.series import Runs, Series, listed, select, short_task
+from jaxplore.analysis.statistics import interval
+from jaxplore.analysis.text_tables import markdown
+from jaxplore.config.env_options import EnvOptions
+from jaxplore.config.simulators import REPLICA_TEST_SCENES, FirstPersonOptions, HostOptions
+from jaxplore.errors import UsageError
+from jaxplore.memory.metric_coverage import coverage_map
+from jaxplore.networks.policy import Policy
+from jaxplore.types import Array, Key, PyTree
+
+SUITES = {
+    "table5": [
+        f"MiniGrid-{name}-v0"
+        for name in (
+            *("BlockedUnlockPickup", "ObstructedMaze-1Dl", "ObstructedMaze-2Dl"),
+            *("DoorKey-6x6", "DoorKey-8x8", "DoorKey-16x16"),
+        )
+    ],
+    "replica": [f"habitat:{scene}" for scene in REPLICA_TEST_SCENES],
+}
+_TITLES = {
+    "return_mean": "Return",
+    "success_rate": "Success",
+    "episode_length": "Length",
+    "cells_visited": "Cells visited",
+    "area_seen": "Area seen",
+    "pointnav_success": "PointNav",
+}
+_POINTNAV_METRES = 0.2
+_MOST_EPISODES = 1_000_000
+
+
+class _Exam:
+    """The mean figures of some agents that share a network, over levels 0 to `episodes` - 1."""
+
+    def __init__(self, env: EnvOptions, policy: Policy, episodes: int) -> None:
+        on_host = isinstance(env, HostOptions)
+        self.episodes, self.agents_at_once = episodes, 1 if on_host else 16
+        self.rounds = -(-episodes // (25 if on_host else 256))
+        self.count = -(-episodes // self.rounds)
+        sensors = ["odometry", "top_down"] if {"odometry", "top_down"} <= set(env.sensors) else []
+        self.stage = Stage(env, policy, self.count, sensors + ["goal_distance"] * isinstance(env, FirstPersonOptions))
+        self.map = coverage_map(self.stage.envs.spec) if sensors else None
+        self._start = jax.jit(jax.vmap(self._begin))
+        self._advance = jax.jit(jax.vmap(self._go_on, (0, 0, None)), donate_argnums=1)
+
+    def _begin(self, levels: Array) -> PyTree:
+        return self.stage.start(levels), self.map and self.map.init(self.count)
+
+    def _go_on(self, params: PyTree, state: PyTree, key: Key) -> tuple[PyTree, Array, dict[str, Array]]:
+        actors, trajectory, scores = self.stage.advance(params, state[0], key)
+        now, coverage = trajectory.next_sensors, None
+        figures = {"return_mean": scores.reward, "success_rate": scores.success, "episode_length": scores.steps}
+        if trajectory.spec.num_places:
+            figures["cells_visited"] = scores.cells_visited
+        if self.map:
+            views = trajectory.sensors["top_down"], now["top_down"]
+            coverage, _, cells = self.map.update(state[1], trajectory.first, now["odometry"], *views)
+            figures["area_seen"] = cells * self.map.cell_area
+        if "goal_distance" in now:
+            figures["pointnav_success"] = jnp.cumsum(now["goal_distance"] < _POINTNAV_METRES, 0) > 0
+        end = jnp.where(trajectory.done.any(0), jnp.argmax(trajectory.done, 0), -1)
+        latest = {name: values[end, jnp.arange(self.count)] for name, values in figures.items()}
+        return (actors, coverage), trajectory.done.any(0), latest
+
+    def _round(self, params: PyTree, agents: int, index: int, check: Any) -> dict[str, np.ndarray]:
+        """Each figure at the end of each episode, [agents, count]."""
+        state = self._start(np.tile(np.arange(self.count, dtype=np.uint32) + index * self.count, (agents, 1)))
+        ended, final = np.zeros((agents, self.count), bool), {}
+        for key in action_keys(index):
+            state, ends, latest = self._advance(params, state, key)
+            for name, values in jax.device_get(latest).items():
+                so_far = final.get(name, np.zeros(ended.shape))
+                final[name] = np.where(ended, so_far, np.maximum(so_far, values) if "pointnav" in name else values)
+            check()
+            if (ended := ended | np.asarray(ends)).all():
+                break
+        return final
+
+    def sit(self, all_params: Sequence[PyTree]) -> list[dict[str, float]]:
+        agents, results = min(len(all_params), self.agents_at_once), []
+        with self.stage.envs.running(agents) as check:
+            for first in range(0, len(all_params), agents):
+                group = [all_params[min(first + offset, len(all_params) - 1)] for offset in range(agents)]
+                params = jax.tree.map(lambda *leaves: jnp.asarray(np.stack(leaves)), *group)
+                rounds = [self._round(params, agents, index, check) for index in range(self.rounds)]
+                means = {name: np.hstack([r[name] for r in rounds])[:, : self.episodes].mean(1) for name in rounds[0]}
+                results += [{name: float(means[name][i]) for name in _TITLES if name in means} for i in range(agents)]
+        return results[: len(all_params)]
+
+
+def _row(name: str, policy: str, env: EnvOptions, episodes: int, by_seed: Mapping[Any, Any]) -> dict[str, Any]:
+    row: dict[str, Any] = {"variant": name, "policy": policy, "env": env.id, "episodes": episodes}
+    for metric in next(iter(by_seed.values())):
+        values = np.array([figures[metric] for figures in by_seed.values()])
+        row[metric] = float(values.mean())
+        row[f"{metric}_interval"] = [float(end) for end in interval(values)] if len(values) > 1 else None
+    return row | {"seeds": [{"seed": seed, **figures} for seed, figures in by_seed.items() if seed is not None]}
+
+
+def evaluate(
+    runs: Runs,
+    *,
+    env: str | Sequence[str] | None = None,
+    episodes: int | None = None,
+    variant: str | Sequence[str] | None = None,
+    seed: int | Sequence[int] | None = None,
+    settings: Mapping[str, Any] | None = None,
+) -> list[dict[str, Any]]:
+    """A row per task and variant, then one for a random policy. Every agent plays the same fresh levels.
+
+    `env` lists ids or suites, by default each variant's own task. `episodes` is per seed: by default 100, or 200
+    in a 3D scene. `settings` changes keys of the env section, as in `{"env.max_steps": 100}`.
+    """
+    if episodes is not None and not 1 <= episodes <= _MOST_EPISODES:
+        raise UsageError(f"The number of episodes must be from 1 to {_MOST_EPISODES:,}, not {episodes:,}.")
+    chosen = select(runs, variant, seed)
+    tasks = [task for name in listed(env) for task in SUITES.get(name.strip().casefold(), [name])] or [None]
+    by_env: dict[EnvOptions, list[Series]] = {}
+    for task in dict.fromkeys(tasks):
+        for series in chosen:
+            by_env.setdefault(series.env(task, settings), []).append(series)
+
+    one_run = len({series.run.path for series in chosen}) == 1
+    rows = []
+    for options, takers in by_env.items():
+        count = episodes or (200 if isinstance(options, FirstPersonOptions) else 100)
+        by_policy: dict[Policy, dict[Any, PyTree]] = {}
+        for index, series in enumerate(takers):
+            for each in series.seeds:
+                agent = series.run.agent(each, series.variant)
+                by_policy.setdefault(agent._policy, {})[index, each] = agent.params
+        by_policy[agent._policy][None] = random_params(agent.params)
+        results = {}
+        for policy, members in by_policy.items():
+            results.update(zip(members, _Exam(options, policy, count).sit(list(members.values())), strict=True))
+        for index, series in enumerate(takers):
+            by_seed = {each: results[index, each] for each in series.seeds}
+            rows.append(_row(series.variant if one_run else series.label, "trained", options, count, by_seed))
+        rows.append(_row("random", "random", options, count, {None: results[None]}))
+    return rows
+
+
+def evaluation_table(rows: Sequence[Mapping[str, Any]]) -> str:
+    def cell(row: Mapping[str, Any], metric: str) -> str:
+        digits = 1 if metric in ("episode_length", "cells_visited", "area_seen") else 3
+        ends = ", ".join(f"{end:.{digits}f}" for end in row[f"{metric}_interval"] or ())
+        return f"{row[metric]:.{digits}f}" + (f" [{ends}]" if ends else "")
+
+    return markdown(
+        [
+            {"Task": short_task(row["env"]), "Variant": row["variant"], "Seeds": str(len(row["seeds"]) or "")}
+            | {title: cell(row, metric) for metric, title in _TITLES.items() if metric in row}
+            for row in rows
+        ]
+    )

@@ -1,0 +1,58 @@
+"""Pictures of MiniGrid cells, in light colours that print well."""
+
+import functools
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from jaxplore.envs.minigrid import cells
+
+TILE = 24
+_COLOURS = "#d62728", "#2ca02c", "#1f6fd6", "#8e44ad", "#e6b800", "#777777"
+_GROUNDS = {cells.UNSEEN: "#c9ccd1", cells.WALL: "#4d5259", cells.GOAL: "#5cc46a", cells.LAVA: "#ff8c2b"}
+
+
+@functools.cache
+def _tile(kind: int, colour: int, door_state: int) -> np.ndarray:
+    picture = Image.new("RGB", (96, 96), _GROUNDS.get(kind, "white"))
+    pen, ink = ImageDraw.Draw(picture), _COLOURS[colour % len(_COLOURS)]
+    if kind not in _GROUNDS:
+        pen.rectangle((0, 0, 96, 96), outline="#e8e8e8", width=3)
+    if kind == cells.OPEN_DOOR:
+        pen.rectangle((0, 0, 95, 95), ink if door_state else None, ink, 10)
+        if door_state:
+            pen.ellipse((36, 26, 60, 50) if door_state == 2 else (64, 40, 80, 56), "white")
+        if door_state == 2:
+            pen.rectangle((43, 44, 53, 72), "white")
+    elif kind == cells.KEY:
+        pen.ellipse((28, 8, 68, 48), outline=ink, width=11)
+        for part in ((42, 44, 54, 88), (54, 62, 68, 70), (54, 78, 68, 86)):
+            pen.rectangle(part, ink)
+    elif kind == cells.BALL:
+        pen.ellipse((18, 18, 78, 78), ink)
+    elif kind == cells.BOX:
+        pen.rectangle((16, 16, 80, 80), outline=ink, width=9)
+        pen.rectangle((16, 42, 80, 50), ink)
+    return np.asarray(picture.resize((TILE, TILE), Image.Resampling.LANCZOS))
+
+
+def picture(grid: np.ndarray) -> np.ndarray:
+    """RGB of a grid or a view in Farama's [x, y, 3] encoding."""
+    return np.vstack([np.hstack([_tile(*cell) for cell in row]) for row in grid.swapaxes(0, 1).tolist()])
+
+
+def extent(grid: np.ndarray) -> tuple[float, float, float, float]:
+    """For `imshow`, so that cell (x, y) is centred on those coordinates."""
+    return -0.5, grid.shape[0] - 0.5, grid.shape[1] - 0.5, -0.5
+
+
+def limits(used: np.ndarray, margin: float = 0.5) -> dict[str, tuple[float, float]]:
+    """The axis limits that hold the true cells of `used` [x, y]."""
+    x, y = np.nonzero(used)
+    return {"xlim": (x.min() - margin, x.max() + margin), "ylim": (y.max() + margin, y.min() - margin)}
+
+
+def arrow(x: float, y: float, heading: float, size: float = 0.42) -> np.ndarray:
+    """The corners of the agent's triangle. `heading` is in radians clockwise from east."""
+    angles = heading + np.array([0, 2.4, -2.4])
+    return np.stack([x + size * np.cos(angles), y + size * np.sin(angles)], 1)

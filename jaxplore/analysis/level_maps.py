@@ -1,0 +1,130 @@
+"""Where on one level the bonus is earned, and where the agent goes (RIDE-SimCLR's Figures 7 and 8)."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.colors import LinearSegmentedColormap, LogNorm, Normalize
+from matplotlib.figure import Figure
+
+from jaxplore.analysis import grid_pictures
+from jaxplore.analysis.action_kinds import FORWARD, OPEN_DOOR, TURN, kinds
+from jaxplore.analysis.figures import literal, panels
+from jaxplore.analysis.play import Episodes, Subject, require_bonus, subjects, usual_episodes
+from jaxplore.analysis.series import Runs, select, short_task
+from jaxplore.envs.minigrid import cells
+from jaxplore.errors import UsageError
+
+_SHADES = {OPEN_DOOR: ("#d9f0d3", "#00592a"), FORWARD: ("#deebf7", "#08407f"), TURN: ("#fee0d2", "#99000d")}
+_BIN_METRES = 0.25
+
+
+class _Floor:
+    """The plan of a level: its grid, or in a 3D scene the ground that some episodes walked over."""
+
+    def __init__(self, played: Sequence[Episodes]) -> None:
+        sensors: Any = played[0].trajectory.sensors
+        self._start, self._grid = sensors["pose"][0, 0, :2], sensors["world"][0, 0] if "world" in sensors else None
+        if self._grid is not None:
+            self._edges = [np.arange(side + 1) - 0.5 for side in self._grid.shape[:2]]
+        else:
+            walked = np.concatenate([self._places(each, each.live) for each in played])
+            self._edges = [
+                np.arange(low - 0.5, high + 0.75, _BIN_METRES)
+                for low, high in zip(walked.min(0), walked.max(0), strict=True)
+            ]
+
+    @staticmethod
+    def _places(played: Episodes, where: np.ndarray) -> np.ndarray:
+        return np.asarray(played.trajectory.sensors["pose"])[where][:, :2]
+
+    def total(self, played: Episodes, where: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+        """Over the places that the chosen steps were taken from."""
+        return np.histogram2d(*self._places(played, where).T, self._edges, weights=weights)[0]
+
+    def draw(self, axis: Any, values: np.ndarray, **style: Any) -> Any:
+        if self._grid is not None:
+            axis.imshow(grid_pictures.picture(self._grid), extent=grid_pictures.extent(self._grid))
+        mesh = axis.pcolormesh(*self._edges, values.T, rasterized=True, **style)
+        if self._grid is not None:
+            axis.set(xticks=[], yticks=[], **grid_pictures.limits(self._grid[..., 0] > cells.EMPTY))
+            axis.spines[:].set_visible(False)
+        else:
+            axis.set(aspect="equal", xlabel="Metres", ylim=self._edges[1][[-1, 0]])
+        goals = [] if self._grid is None else np.argwhere(self._grid[..., 0] == cells.GOAL)
+        badge = {"boxstyle": "circle,pad=0.08", "facecolor": "white", "linewidth": 0.5}
+        for letter, place in [("A", self._start), *(("G", goal) for goal in goals)]:
+            axis.text(*place, letter, ha="center", va="center", fontsize=6.5, fontweight="bold", bbox=badge)
+        return mesh
+
+
+def _levels(compared: Sequence[Subject], level: int | None, episodes: int | None) -> list[int]:
+    env = compared[0].env
+    if "pose" not in env.figure_sensors:
+        raise UsageError(f"This figure is drawn on a level, and {env.id} does not tell where the agent is.")
+    return [compared[0].telling_level() if level is None else level] * max(0, usual_episodes(env, episodes))
+
+
+def _caption(figure: Figure, subject: Subject, levels: Sequence[int]) -> None:
+    text = f"{short_task(subject.env.id)}, level {levels[0]}, {len(levels)} episodes. A: start."
+    figure.supxlabel(literal(text), fontsize=9)
+
+
+def heatmap(
+    runs: Runs,
+    *,
+    env: str | None = None,
+    level: int | None = None,
+    episodes: int | None = None,
+    variant: str | Sequence[str] | None = None,
+    seed: int | None = None,
+) -> Figure:
+    """The mean bonus for each kind of action taken from each place, with a row per variant, on one level."""
+    compared = subjects(require_bonus(select(runs, variant, seed), "The heatmap"), env)
+    levels = _levels(compared, level, episodes)
+    results = [subject.play_for_bonus(levels) for subject in compared]
+    floor, names = _Floor([played for played, _ in results]), [name for name in _SHADES if name in kinds(results[0][0])]
+    figure, axes = panels(len(compared), len(names), 3.1, 2.7)
+    for row, subject, (played, rewards) in zip(axes, compared, results, strict=True):
+        masks = kinds(played)
+        means = [
+            np.ma.divide(floor.total(played, masks[n], rewards[masks[n]]), floor.total(played, masks[n])) for n in names
+        ]
+        every = np.append(np.ma.stack(means).compressed(), 0)
+        scale = Normalize(every.min(), every.max() or 1)  # One per row, so that kinds of action compare.
+        for axis, name, values in zip(row, names, means, strict=True):
+            mesh = floor.draw(axis, values, cmap=LinearSegmentedColormap.from_list(name, _SHADES[name]), norm=scale)
+            figure.colorbar(mesh, ax=axis, shrink=0.7).ax.tick_params(labelsize=8)
+            axis.set_title(name if subject is compared[0] else "", fontsize=11)
+        row[0].set_ylabel(literal(subject.series.label), fontsize=11)
+    _caption(figure, compared[0], levels)
+    return figure
+
+
+def visits(
+    runs: Runs,
+    *,
+    env: str | None = None,
+    level: int | None = None,
+    episodes: int | None = None,
+    variant: str | Sequence[str] | None = None,
+    seed: int | None = None,
+) -> Figure:
+    """The steps per episode spent in each place of one level, by a random policy and by each variant."""
+    compared = subjects(select(runs, variant, seed), env)
+    levels = _levels(compared, level, episodes)
+    played = [compared[0].play(levels, at_random=True), *(subject.play(levels) for subject in compared)]
+    floor = _Floor(played)
+    counts = [np.ma.masked_equal(floor.total(each, each.live), 0) / len(levels) for each in played]
+    scale = LogNorm(1 / len(levels), max(2, *(values.max() for values in counts)))
+    columns = min(len(played), 4)
+    figure, axes = panels(-(-len(played) // columns), columns, 3.1, 3.1)
+    titles = ["Random policy", *(subject.series.label for subject in compared)]
+    for axis, title, values in zip(axes.flat, titles, counts, strict=False):
+        mesh = floor.draw(axis, values, cmap="YlOrRd", norm=scale)
+        axis.set_title(literal(title), fontsize=11)
+    for axis in axes.flat[len(played) :]:
+        axis.set_axis_off()
+    figure.colorbar(mesh, ax=axes, shrink=0.75, label="Visits per episode")
+    _caption(figure, compared[0], levels)
+    return figure

@@ -1,0 +1,41 @@
+"""Rows as Markdown, CSV or LaTeX, in which users' text stays text."""
+
+import csv
+import io
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+_LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "±": r"$\pm$"}
+_LATEX |= {sign: f"${sign}$" for sign in "<>|"} | {sign: f"{{{sign}}}" for sign in "[]*"} | {"–": "--"}
+_LATEX |= {sign: f"\\{sign}" for sign in "&%$#_{}"}
+
+
+def markdown(rows: Sequence[Mapping[str, str]]) -> str:
+    header = list(dict.fromkeys(name for row in rows for name in row))
+    special = r"([\\|*`<$]|\](?=\()|(?<![^\W_])_|_(?![^\W_]))"
+    lines = [header, *([re.sub(special, r"\\\1", row.get(name, "")) for name in header] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    lines.insert(1, ["-" * width for width in widths])
+    return "".join(f"| {' | '.join(map(str.ljust, line, widths))} |\n" for line in lines)
+
+
+def latex(rows: Sequence[Mapping[str, str]]) -> str:
+    """It needs the booktabs package."""
+
+    def line(cells: Any) -> str:
+        return " & ".join("".join(_LATEX.get(sign, sign) for sign in cell) for cell in cells) + r" \\"
+
+    body = [line(row.values()) for row in rows]
+    opening = rf"\begin{{tabular}}{{ll{'r' * (len(rows[0]) - 2)}}}"
+    return "\n".join([opening, r"\toprule", line(rows[0]), r"\midrule", *body, r"\bottomrule", r"\end{tabular}", ""])
+
+
+def comma_separated(rows: Sequence[Mapping[str, Any]]) -> str:
+    def cell(value: Any) -> Any:
+        # A spreadsheet would run such a cell as a formula.
+        return f"'{value}" if isinstance(value, str) and value.startswith(tuple("=+-@\t\r")) else value
+
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows([rows[0], *(map(cell, row.values()) for row in rows)])
+    return text.getvalue()
