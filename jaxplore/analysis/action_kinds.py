@@ -57,6 +57,10 @@ def action_bonuses(
     return rows
 
 
+def _rounded(value: float) -> str:
+    return np.format_float_positional(value, 3, fractional=False, trim="-")
+
+
 def draw_actions(rows: Sequence[Mapping[str, Any]]) -> Figure:
     """Bonuses differ in scale, so each has a panel of its own."""
     labels, names = (list(dict.fromkeys(row[key] for row in rows)) for key in ("variant", "action"))
@@ -69,7 +73,7 @@ def draw_actions(rows: Sequence[Mapping[str, Any]]) -> Figure:
         axis.set_yticks(range(len(names)), names)
         axis.set_ylim(len(names) - 0.4, -0.6)
         numbers = axis.secondary_yaxis("right")
-        numbers.set_ticks(places, [f"{row['mean']:.3g} ± {row['std']:.2g}" for row in own], fontsize=9)
+        numbers.set_ticks(places, [f"{_rounded(row['mean'])} ± {_rounded(row['std'])}" for row in own], fontsize=9)
         numbers.tick_params(length=0)
         numbers.spines["right"].set_visible(False)
         axis.set_title(literal(f"{label} on {short_task(own[0]['env'])}"), fontsize=11)

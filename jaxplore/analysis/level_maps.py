@@ -44,7 +44,8 @@ class _Floor:
 
     def draw(self, axis: Any, values: np.ndarray, **style: Any) -> Any:
         if self._grid is not None:
-            axis.imshow(grid_pictures.picture(self._grid), extent=grid_pictures.extent(self._grid))
+            grey = grid_pictures.picture(self._grid).mean(-1)  # A coloured door would pass for a value.
+            axis.imshow(grey, "gray", vmin=0, vmax=255, extent=grid_pictures.extent(self._grid))
         mesh = axis.pcolormesh(*self._edges, values.T, rasterized=True, **style)
         if self._grid is not None:
             axis.set(xticks=[], yticks=[], **grid_pictures.limits(self._grid[..., 0] > cells.EMPTY))

@@ -169,7 +169,7 @@ class ECOptions(EmbeddingOptions):
     """k: pairs up to this many steps apart are reachable."""
     gap: Count = 5
     """Gamma: pairs at least `gap` times `reach` steps apart are not."""
-    aggregate: Literal["max", "mean"] = "max"
+    aggregate: Literal["max", "mean"] = "mean"
     """How the comparator's scores are pooled over the episode."""
 
 

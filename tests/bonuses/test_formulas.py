@@ -1,0 +1,167 @@
+"""Each bonus against its formula in plain Python, on play that crosses episodes and unrolls."""
+
+from collections import Counter, defaultdict
+
+import jax
+import numpy as np
+import pytest
+
+from jaxplore import make_bonus
+from tests.bonuses.play import fresh_state, pay, recorded
+from tests.envs.solver import HEADINGS
+
+
+def each_step(play, function):
+    """`function(t, b, start)`, where the episode of step (t, b) began at step `start`."""
+    result, start = np.zeros(play.first.shape), {}
+    for t, b in np.ndindex(result.shape):
+        start[b] = t if play.first[t, b] else start[b]
+        result[t, b] = function(t, b, start[b])
+    return result
+
+
+def so_far(before, after, t, b, start):
+    """What the episode met before `after[t, b]`."""
+    return [before[start, b], *after[start:t, b]]
+
+
+def episodic_visits(play, before=None, after=None):
+    before, after = (play.obs, play.next_obs) if after is None else (before, after)
+    return each_step(
+        play, lambda t, b, start: 1 + sum(np.array_equal(x, after[t, b]) for x in so_far(before, after, t, b, start))
+    )
+
+
+def lifelong_visits(play, values, shared=True):
+    tables = defaultdict(Counter)
+
+    def visit(t, b, _):
+        tables[0 if shared else b][values[t, b].tobytes()] += 1
+        return tables[0 if shared else b][values[t, b].tobytes()]
+
+    return each_step(play, visit)
+
+
+def new_area(play, stood_on=False):
+    """From the true pose, which the bonus never reads."""
+
+    def cells(sensors, t, b):
+        (x, y, facing), (dx, dy) = sensors["pose"][t, b], HEADINGS[sensors["pose"][t, b, 2]]
+        seen = [(3, 6)] if stood_on else np.argwhere(sensors["top_down"][t, b])
+        return {(x + dx * (6 - j) - dy * (i - 3), y + dy * (6 - j) + dx * (i - 3)) for i, j in seen}
+
+    def area(t, b, start):
+        return len(cells(play.sensors, start, b).union(*(cells(play.next_sensors, s, b) for s in range(start, t + 1))))
+
+    return each_step(play, lambda t, b, start: area(t, b, start) - (area(t - 1, b, start) if t > start else 0))
+
+
+def made(play, window):
+    pairs = np.concatenate([play.obs.reshape(*play.action.shape, -1), play.action[..., None]], -1)
+    recent = each_step(play, lambda t, b, _: (pairs[max(0, t - window + 1) : t + 1, b] == pairs[t, b]).all(1).sum())
+    return 1 / np.sqrt(lifelong_visits(play, pairs) * recent)
+
+
+def change(play):
+    return play.next_sensors["panorama"].astype(int) - play.sensors["panorama"]
+
+
+def full_states(play):
+    return play.sensors["full_state"], play.next_sensors["full_state"]
+
+
+COUNTING = [
+    ("none", {}, lambda p: 0 * p.reward),
+    ("viewx", {"lam": 0.5}, lambda p: (new_area(p) + 0.5) / np.sqrt(episodic_visits(p))),
+    ("viewx", {"discount": "first_visit"}, lambda p: (new_area(p) + 3) * (episodic_visits(p) == 1)),
+    ("viewx", {"count_key": "full_state"}, lambda p: (new_area(p) + 3) / np.sqrt(episodic_visits(p, *full_states(p)))),
+    ("viewx-r1", {}, new_area),
+    ("viewx-r2", {}, lambda p: new_area(p) / np.sqrt(episodic_visits(p))),
+    ("viewx-r3", {}, lambda p: ((new_area(p) > 0) + 3) / np.sqrt(episodic_visits(p))),
+    ("viewx-location", {}, lambda p: (new_area(p, stood_on=True) + 3) / np.sqrt(episodic_visits(p))),
+    ("count", {}, lambda p: 1 / np.sqrt(lifelong_visits(p, p.next_obs))),
+    ("count", {"shared_counts": False}, lambda p: 1 / np.sqrt(lifelong_visits(p, p.next_obs, shared=False))),
+    ("count", {"counts": "random", "clear_probability": 1, "shared_counts": False}, lambda p: 1 + 0 * p.reward),
+    ("cbet", {}, lambda p: 1 / (episodic_visits(p) + episodic_visits(p, change(p) + 999, change(p)))),
+    ("cbet", {"counts": "lifelong"}, lambda p: 1 / (lifelong_visits(p, p.next_obs) + lifelong_visits(p, change(p)))),
+    ("made", {"window": 20}, lambda p: made(p, 20)),
+]
+
+
+@pytest.mark.parametrize(("name", "options", "formula"), COUNTING, ids=[f"{n}{o or ''}" for n, o, _ in COUNTING])
+def test_bonuses_without_networks(name, options, formula):
+    play, bonus = recorded(), make_bonus(name, **options)
+    np.testing.assert_allclose(pay(bonus, fresh_state(bonus, play), play), formula(play), rtol=1e-5)
+
+
+def mlp(params, x):
+    layers = [layer for _, layer in sorted(params["params"].items())]
+    for layer in layers[:-1]:
+        x = np.maximum(x @ layer["kernel"] + layer["bias"], 0)
+    return x @ layers[-1]["kernel"] + layers[-1]["bias"]
+
+
+def euclid(a, b):
+    return np.linalg.norm(a - b, axis=-1)
+
+
+def cosine(a, b):
+    return (1 - (a * b).sum(-1) / np.linalg.norm(a, axis=-1) / np.linalg.norm(b, axis=-1)) / 2
+
+
+def over_episode(play, phi, next_phi, function):
+    return each_step(play, lambda t, b, start: function(np.array(so_far(phi, next_phi, t, b, start)), next_phi[t, b]))
+
+
+def reachability(params, earlier, later):
+    own = params["comparator"]["params"]
+    hidden = sum(x @ own[f"Dense_{i}"]["kernel"] + own[f"Dense_{i}"]["bias"] for i, x in enumerate([earlier, later]))
+    return 1 / (1 + np.exp(-np.maximum(hidden, 0) @ own["weights"] - own["bias"]))
+
+
+def forward_error(params, play, phi, next_phi):
+    return euclid(mlp(params["forward"], np.concatenate([phi, np.eye(7)[play.action]], -1)), next_phi)
+
+
+EMBEDDING = {
+    "icm": forward_error,
+    "ride": lambda _, p, a, b: euclid(a, b) / np.sqrt(episodic_visits(p)),
+    "ride-simclr": lambda _, p, a, b: cosine(a, b) / np.sqrt(episodic_visits(p)),
+    "ride-minagg": lambda _, *all_: over_episode(*all_, lambda past, now: euclid(past, now).min()),
+    "ec-simclr": lambda _, *all_: over_episode(*all_, lambda past, now: cosine(past, now).min()),
+    "ec": lambda params, *all_: over_episode(*all_, lambda past, now: 1 - reachability(params, past, now).mean()),
+    "e3b": lambda _, *all_: over_episode(
+        *all_, lambda past, x: x @ np.linalg.solve(0.1 * np.eye(32) + past.T @ past, x)
+    ),
+}
+
+
+@pytest.mark.parametrize("name", EMBEDDING)
+def test_bonuses_on_an_embedding(name):
+    play, bonus = recorded(), make_bonus(name)
+    state = fresh_state(bonus, play)
+    phi, next_phi = np.asarray(jax.jit(bonus.embed_steps)(state.params, play), float)
+    expected = EMBEDDING[name](jax.device_get(state.params), play, phi, next_phi)
+    np.testing.assert_allclose(pay(bonus, state, play), expected, rtol=2e-3, atol=2e-3 * expected.max())
+
+
+@pytest.mark.parametrize("name", ["rnd", "noveld"])
+def test_bonuses_by_distillation(name):
+    play, bonus = recorded(), make_bonus(name, network={"input": "raw", "widths": []})
+    state = jax.device_get(fresh_state(bonus, play))
+    before, after = (
+        euclid(mlp(state.params["predictor"]["head"], flat), mlp(state.target["head"], flat))
+        for flat in (obs.reshape(*play.action.shape, -1).astype(float) for obs in (play.obs, play.next_obs))
+    )
+    expected = after if name == "rnd" else np.maximum(after - before / 2, 0) * (episodic_visits(play) == 1)
+    np.testing.assert_allclose(pay(bonus, state, play), expected, rtol=1e-4)
+
+
+def test_the_learned_view_pays_for_predicted_area():
+    play, bonus = recorded(), make_bonus("viewx-learned")
+    state = fresh_state(bonus, play)
+    guessed = jax.tree.map(np.copy, play)
+    for sensors, obs in ((guessed.sensors, play.obs), (guessed.next_sensors, play.next_obs)):
+        sensors["top_down"] = np.asarray(jax.jit(bonus.predict, static_argnums=1)(state.params, play.spec, obs)) > 0
+    assert (new_area(guessed) != new_area(play)).any()
+    np.testing.assert_allclose(pay(bonus, state, play), (new_area(guessed) + 3) / np.sqrt(episodic_visits(play)), 1e-5)

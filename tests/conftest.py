@@ -1,0 +1,32 @@
+import os
+import tempfile
+from pathlib import Path
+
+import hypothesis
+import pytest
+
+# Most of a test's time is compiling. Every process of a test run, subprocesses included, shares one cache.
+os.environ.setdefault("JAX_DISABLE_MOST_OPTIMIZATIONS", "1")
+os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0.2")
+if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
+    _cache = tempfile.TemporaryDirectory()
+    os.environ["JAX_COMPILATION_CACHE_DIR"] = _cache.name
+os.environ["PYTHONPATH"] = str(Path(__file__).parents[1])
+os.environ["WANDB_MODE"] = "offline"
+
+hypothesis.settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
+hypothesis.settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def _in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True, scope="module")
+def _forget_compiled_programs():
+    """Thousands of them would exhaust the process's memory maps."""
+    yield
+    import jax
+
+    jax.clear_caches()

@@ -1,0 +1,118 @@
+"""Our engine against Farama's, step by step."""
+
+from collections import Counter
+
+import jax
+import numpy as np
+import pytest
+
+import jaxplore
+from jaxplore.config.env_ids import LISTED_IDS
+from tests.envs.solver import DROP, FORWARD, PICKUP, TOGGLE, farama, solve
+
+QUICK = {
+    "KeyCorridorS4R3-v0": {"win", "unlock", "drop"},
+    "ObstructedMaze-2Dlhb-v1": {"win", "unlock", "box", "drop"},
+    "BlockedUnlockPickup-v0": {"win", "unlock", "drop"},
+    "Unlock-v0": {"win", "unlock"},
+    "DoorKey-8x8-v0": {"win", "unlock"},
+    "MultiRoom-N4-S5-v1": {"win"},
+    "LavaCrossingS9N2-v0": {"win", "lava"},
+    "Empty-Random-6x6-v0": {"win"},
+}
+
+
+def play_both(task, randomness=(0, 0.1, 0.1, 0.3, 0.5, 1, 1), ours=None, theirs=None):
+    env, oracle = jaxplore.make(task, **ours or {}), farama(task, **theirs or {})
+    step, random, events = jax.jit(env.step), np.random.default_rng(0), Counter()
+    oracle.see_through_walls = (ours or {}).get("see_through_walls", oracle.see_through_walls)
+    assert env.spec.max_steps == oracle.max_steps
+    for seed, share in enumerate(randomness):
+        expected, _ = oracle.reset(seed=seed)
+        state, obs = env.from_farama(oracle)
+        np.testing.assert_array_equal(obs, expected["image"])
+        for _ in range(400):
+            action = int(random.integers(7)) if random.random() < share else solve(oracle, random)
+            ahead, held = oracle.grid.get(*oracle.front_pos), oracle.carrying
+            was_locked = getattr(ahead, "is_locked", False)
+            expected, reward, terminated, truncated, _ = oracle.step(action)
+            state, outcome = step(state, action)
+            np.testing.assert_array_equal(outcome.obs, expected["image"])
+            assert float(outcome.reward) == pytest.approx(reward, abs=1e-6)
+            assert (bool(outcome.terminated), bool(outcome.truncated)) == (terminated, truncated)
+            happened = {
+                "win": reward > 0,
+                "lava": terminated and not reward,
+                "timeout": truncated,
+                "unlock": was_locked and not ahead.is_locked,
+                "box": action == TOGGLE and ahead and ahead.type == "box",
+                "drop": held and not oracle.carrying,
+            }
+            events.update(name for name, did in happened.items() if did)
+            if terminated or truncated:
+                assert oracle.step_count >= env.spec.min_steps
+                break
+    return set(events)
+
+
+@pytest.mark.parametrize("name", QUICK)
+def test_every_step_equals_faramas(name):
+    assert QUICK[name] <= play_both(f"MiniGrid-{name}")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("task", [*(task for task in LISTED_IDS if "Noisy" not in task), "MiniGrid-KeyCorridorS7R4-v0"])
+def test_every_listed_task_equals_faramas(task):
+    assert "win" in play_both(task, randomness=(0, 0, 0.2))
+
+
+@pytest.mark.parametrize(("size", "transparent"), [(3, False), (11, False), (5, True)])
+def test_view_and_step_limit_mean_what_they_do_there(size, transparent):
+    ours = {"view_size": size, "max_steps": 60, "see_through_walls": transparent}
+    events = play_both("MiniGrid-KeyCorridorS3R3-v0", ours=ours, theirs={"agent_view_size": size, "max_steps": 60})
+    assert {"win", "timeout"} <= events
+
+
+@pytest.mark.parametrize("name", ["ObstructedMaze-1Dlhb-v0", "Unlock-v0"])
+def test_a_level_handed_back_in_mid_episode_plays_on_alike(name):
+    env, random = jaxplore.make(f"MiniGrid-{name}"), np.random.default_rng(0)
+    state, step = jax.jit(env.reset)(jax.random.key(0))[0], jax.jit(env.step)
+    for _ in range(200):
+        oracle = env.to_farama(state)
+        action = solve(oracle, random)
+        expected, reward, terminated, *_ = oracle.step(action)
+        state, outcome = step(state, action)
+        np.testing.assert_array_equal(outcome.obs, expected["image"])
+        assert float(outcome.reward) == pytest.approx(reward, abs=1e-6)
+        if terminated:
+            break
+    assert outcome.success
+
+
+def test_the_noisy_tv_switches_from_anywhere_and_is_never_dropped():
+    env, oracle = jaxplore.make("MiniGrid-MultiRoom-N7-S4-NoisyTV-v0"), farama("MiniGrid-MultiRoom-N7-S4-v0")
+    oracle.reset(seed=0)
+    x, y = oracle.agent_pos = tuple(np.add(oracle.rooms[0].top, 1))
+    oracle.agent_dir = 0
+    from minigrid.core.world_object import Ball
+
+    oracle.grid.set(x + 1, y, Ball("red"))
+    state, step = env.from_farama(oracle)[0], jax.jit(env.step)
+    for row, before in ((5, []), (6, [PICKUP])):
+        colours = set()
+        for action in [*before, *[DROP] * 40]:
+            state, outcome = step(state, action)
+            assert outcome.obs[3, row, 0] == 6
+            colours.add(int(outcome.obs[3, row, 1]))
+        assert colours == set(range(6))
+    assert env.to_farama(state).carrying.type == "ball"
+
+
+def test_an_episode_that_goes_on_pays_only_its_first_success():
+    env = jaxplore.make("MiniGrid-Empty-4x4-v0", end_on_success=False)
+    state, step, outcomes = env.reset(jax.random.key(0))[0], jax.jit(env.step), []
+    for action in [FORWARD, 1] * 8:
+        state, outcome = step(state, action)
+        outcomes.append((float(outcome.reward), bool(outcome.terminated)))
+    assert [reward for reward, _ in outcomes if reward] == pytest.approx([1 - 0.9 * 3 / 64])
+    assert not any(terminated for _, terminated in outcomes)

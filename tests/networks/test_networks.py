@@ -1,0 +1,45 @@
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+
+from jaxplore.networks.cores import CORES, recur
+from jaxplore.networks.layers import Convolution
+from tests.support import assert_same
+
+KEY = jax.random.key(0)
+
+
+@pytest.mark.parametrize(("side", "stride"), [(7, 2), (7, 1), (16, 2), (21, 2)])
+def test_the_matrix_convolution_equals_flaxs_and_so_does_its_gradient(side, stride):
+    x = np.random.default_rng(0).normal(size=(2, side, side, 3)).astype(np.float32)
+    theirs = nn.Conv(4, (3, 3), stride, padding=1)
+    params = theirs.init(KEY, x)
+    results = [
+        jax.jit(jax.value_and_grad(lambda *both, layer=layer: jnp.sin(layer.apply(*both)).sum(), (0, 1)))(params, x)
+        for layer in (theirs, Convolution(4, stride, "matmul"))
+    ]
+    assert_same(*results, rtol=1e-3, atol=1e-4)
+
+
+@pytest.mark.parametrize("kind", CORES)
+def test_the_written_out_gradient_of_a_core_equals_autodiff(kind):
+    (cell, gates, vectors), random = CORES[kind], np.random.default_rng(0)
+    arguments = [
+        random.normal(size=shape).astype(np.float32) for shape in [(3, 3 * gates), (2, 3 * vectors), (5, 2, 3 * gates)]
+    ]
+    first = random.random((5, 2)) < 0.3
+
+    def plain(kernel, state, inputs):
+        states = []
+        for t in range(5):
+            state = state * ~first[t, :, None]
+            states.append(state := cell(state, inputs[t], state[:, :3] @ kernel))
+        return jnp.stack(states)
+
+    results = [
+        jax.jit(jax.value_and_grad(lambda *all_, run=run: jnp.sin(run(*all_)).sum(), (0, 1, 2)))(*arguments)
+        for run in (plain, lambda *all_: recur(cell, *all_, first))
+    ]
+    assert_same(*results, rtol=1e-4, atol=1e-5)

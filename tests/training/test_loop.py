@@ -1,0 +1,122 @@
+import jax
+import numpy as np
+import pytest
+
+from jaxplore import make_bonus
+from jaxplore.config.bonuses import BONUSES
+from jaxplore.training import intrinsic
+from jaxplore.training.rollout import rollout
+from tests.support import GRID, assert_same, build, train
+
+
+def stepper(loop):
+    return jax.jit(lambda member: loop.update(loop.init(member), member)[0].learner.params)
+
+
+def with_coef(member, coef):
+    return member._replace(
+        coefficients={**member.coefficients, "bonus": {**member.coefficients["bonus"], "coef": coef}}
+    )
+
+
+@pytest.fixture(scope="module", params=["ppo", pytest.param("impala", marks=pytest.mark.slow)])
+def plain(request):
+    loop, member = build(GRID, bonus="none", learner=request.param)
+    return request.param, stepper(loop)(member)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [name if name in ("viewx", "ride") else pytest.param(name, marks=pytest.mark.slow) for name in list(BONUSES)[1:]],
+)
+def test_a_bonus_moves_the_policy_unless_its_coefficient_is_zero(name, plain):
+    loop, member = build(GRID, bonus=name, learner=plain[0])
+    step = stepper(loop)
+    assert_same(step(with_coef(member, np.float32(0))), plain[1], atol=1e-6, rtol=0)
+    assert (
+        np.abs(step(with_coef(member, np.float32(1)))["logits"]["kernel"] - plain[1]["logits"]["kernel"]).max() > 1e-5
+    )
+
+
+def test_standardising_is_over_the_whole_batch():
+    reward, bonus = np.random.default_rng(0).lognormal(size=(7, 3)).astype(np.float32), make_bonus("viewx")
+    result = np.asarray(intrinsic.standardised(bonus, reward))
+    np.testing.assert_allclose(result, (reward - reward.mean()) / reward.std(), atol=1e-5)
+    np.testing.assert_allclose(intrinsic.standardised(bonus, reward[:, ::-1]), result[:, ::-1], atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("fade", "floor", "expected"), [("none", 0, 2), ("success", 0, 0.5), ("frames", 0, 1.5), ("success", 0.4, 0.8)]
+)
+def test_alpha_fades(fade, floor, expected):
+    assert intrinsic.alpha(make_bonus("viewx", coef=2, fade=fade, fade_floor=floor), 0.75, 0.25) == pytest.approx(
+        expected
+    )
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"learner.lr": 0.01},
+        {"learner": "impala", "learner.lr": 0.01, "bonus.separate_value": True, "network.dtype": "bfloat16"},
+    ],
+)
+def test_both_learners_learn_a_corridor(settings):
+    run = train(frames=12_000, **settings, **{"log.every_frames": 1000, "learner.num_envs": 8})
+    assert run.metrics["success_rate"][-1] > 0.95 and run.metrics["episode_length"][-1] < 4
+
+
+def test_impalas_actors_lag_by_the_given_number_of_updates():
+    loop, member = build(learner={"name": "impala", "lag": 2})
+    state, update, history = jax.jit(loop.init)(member), jax.jit(loop.update), []
+    for _ in range(4):
+        history.append(state.learner.params)
+        state, _ = update(state, member)
+    assert_same(state.learner.acting_params, history[-2])
+    assert (history[-2]["logits"]["kernel"] != history[-1]["logits"]["kernel"]).any()
+
+
+def test_episode_figures_match_a_plain_loop():
+    loop, member = build(GRID, bonus="none", learner={"unroll": 90})
+    envs = type(loop.envs)(loop.envs.env, 4, 90, ("pose",))
+
+    @jax.jit
+    def play():
+        from jaxplore.training.rollout import start_actors
+
+        key = jax.random.key(0)
+        return rollout(
+            envs, loop.policy, loop.policy.initial_params(key), start_actors(envs, loop.policy, key), 90, key
+        )
+
+    _, (trajectory, *_), scores = jax.device_get(play())
+    for b, t in np.ndindex(4, 90):
+        if trajectory.first[t, b]:
+            start, places = t, {tuple(trajectory.sensors["pose"][t, b, :2])}
+        places.add(tuple(trajectory.next_sensors["pose"][t, b, :2]))
+        assert (scores.steps[t, b], scores.cells_visited[t, b]) == (t - start + 1, len(places))
+        assert scores.reward[t, b] == trajectory.reward[start : t + 1, b].sum()
+
+
+def test_a_task_agnostic_run_records_its_return_and_never_learns_from_it():
+    results = []
+    for agnostic in (True, False):
+        loop, member = build(bonus="none", task_agnostic=agnostic, learner={"num_envs": 16, "gamma": 0})
+        state = jax.jit(loop.init)(member)
+        silent = jax.tree.map(np.zeros_like, state.learner.params)  # It predicts 0, which is right without a reward.
+        results.append(jax.jit(loop.update)(state._replace(learner=state.learner._replace(params=silent)), member)[1])
+    assert results[0]["return_mean"].total == results[1]["return_mean"].total > 0
+    assert results[0]["value_loss"].total == 0 < results[1]["value_loss"].total
+
+
+def test_transfer_adds_a_frozen_explorer_to_a_new_policy():
+    explorer = train(out="explorer", task_agnostic=True, learner={"lr": 0.05}).agent()
+    agent = train(explorer="explorer", bonus="none", network={"core_size": 4}).agent()
+    assert_same(agent.params["explorer"], explorer.params)
+
+    def logits(agent, params):
+        return agent._policy.look(params, agent.initial_memory(), np.eye(5)[:1], np.ones(1, bool)).logits
+
+    alone = {**agent.params, "explorer": jax.tree.map(np.zeros_like, explorer.params)}
+    assert np.abs(logits(agent, alone)).max() > 0
+    assert_same(logits(agent, agent.params), logits(agent, alone) + logits(explorer, explorer.params), atol=1e-6)
