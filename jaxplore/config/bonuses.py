@@ -130,7 +130,7 @@ class NovelDOptions(KeyedOptions, DistillationOptions):
 
 
 class DynamicsOptions(EmbeddingOptions):
-    forward_coef: Weight = 0.1
+    forward_coef: Weight = 10.0
     """The weight of the forward model's loss."""
     inverse_coef: Weight = 1.0
     """The weight of the inverse model's loss."""
@@ -202,11 +202,12 @@ BONUSES = {
     "rnd": BuiltIn("Error in imitating a random network", "distillation:RND", DistillationOptions),
     "noveld": BuiltIn("Rise in RND's novelty, on first visits", "distillation:NovelD", NovelDOptions),
     "icm": BuiltIn("Error of a forward model", "dynamics:ICM", DynamicsOptions),
-    "ride": BuiltIn(
-        "Change of a dynamics embedding, discounted by counts", "ride:RIDE", RIDEOptions, {"forward_coef": 10}
-    ),
+    "ride": BuiltIn("Change of a dynamics embedding, discounted by counts", "ride:RIDE", RIDEOptions),
     "ride-minagg": BuiltIn(
-        "Distance to the episode in a dynamics embedding", "ride:RIDE", RIDEOptions, {"aggregate": "min"}
+        "Distance to the episode in a dynamics embedding",
+        "ride:RIDE",
+        RIDEOptions,
+        {"aggregate": "min", "forward_coef": 0.1},
     ),
     "ride-simclr": BuiltIn("Change of a SimCLR embedding, discounted by counts", "ride:RIDESimCLR", RIDESimCLROptions),
     "ec-simclr": BuiltIn(

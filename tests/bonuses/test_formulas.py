@@ -46,7 +46,7 @@ def new_area(play, stood_on=False):
     """From the true pose, which the bonus never reads."""
 
     def cells(sensors, t, b):
-        (x, y, facing), (dx, dy) = sensors["pose"][t, b], HEADINGS[sensors["pose"][t, b, 2]]
+        (x, y, _), (dx, dy) = sensors["pose"][t, b], HEADINGS[sensors["pose"][t, b, 2]]
         seen = [(3, 6)] if stood_on else np.argwhere(sensors["top_down"][t, b])
         return {(x + dx * (6 - j) - dy * (i - 3), y + dy * (6 - j) + dx * (i - 3)) for i, j in seen}
 

@@ -77,7 +77,7 @@ def test_impalas_actors_lag_by_the_given_number_of_updates():
 
 
 def test_episode_figures_match_a_plain_loop():
-    loop, member = build(GRID, bonus="none", learner={"unroll": 90})
+    loop, _ = build(GRID, bonus="none", learner={"unroll": 90})
     envs = type(loop.envs)(loop.envs.env, 4, 90, ("pose",))
 
     @jax.jit

@@ -1,0 +1,46 @@
+import jax
+import numpy as np
+import pytest
+
+from jaxplore.config.files import presets
+from jaxplore.config.resolve import resolve
+from jaxplore.training.loop import Loop, Member
+
+
+def shrunk(section):
+    """Every layer keeps its place, and loses its width."""
+    if not isinstance(section, dict):
+        return section
+    widths = {key: [4] * len(value) for key, value in section.items() if key.endswith(("channels", "widths")) and value}
+    sizes = {"core_size": 4, "num_envs": 4, "unroll": 12, "count_slots": 256, "image_size": 16, "workers": 1}
+    return {key: sizes.get(key, shrunk(value)) for key, value in section.items()} | widths
+
+
+def cases():
+    for name in presets():
+        variants = resolve(name)[0].variants
+        structures = {repr(variant.structure()): label for label, variant in variants.items()}
+        yield from (
+            pytest.param(variants[label], id=f"{name}-{label}") for label in structures.values() if "mario" not in name
+        )
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("variant", list(cases()))
+def test_every_preset_takes_a_training_step(variant):
+    settings = shrunk(variant.model_dump(mode="json"))
+    if variant.env.id.startswith("habitat:"):
+        del settings["env"]["scenes"], settings["env"]["gpu"]
+        settings["env"]["id"] = "miniworld:MazeS2"
+    (variant,) = resolve(settings)[0].variants.values()
+    loop = Loop(variant)
+
+    @jax.jit
+    def step(member):
+        state = loop.init(member)
+        after, metrics = loop.update(state, member)
+        return after.learner.params["logits"]["kernel"] - state.learner.params["logits"]["kernel"], metrics
+
+    with loop.envs.running(1):
+        change, metrics = jax.device_get(step(Member.of(variant, 0)))
+    assert np.abs(change).max() > 0 and np.isfinite(jax.tree.leaves(metrics)).all()
