@@ -39,7 +39,8 @@ def metric_area(moves, view, extent=64):
     coverage, steps = MetricCoverageMap(extent, len(view), 0.1), len(moves)
     views = np.broadcast_to(view, (steps, 1, *view.shape))
     first, odometry = np.arange(steps)[:, None] == 0, np.array(moves, np.float32)[:, None]
-    return jax.jit(coverage.update)(coverage.init(1), first, odometry, views, views)[2][:, 0] * coverage.cell_area
+    cells = jax.jit(coverage.update)(coverage.init(1), first, odometry, views, views)[2]
+    return np.asarray(cells[:, 0]) * coverage.cell_area
 
 
 def test_a_turn_on_the_spot_sweeps_a_disc_once():

@@ -62,7 +62,7 @@ def test_alpha_fades(fade, floor, expected):
     ],
 )
 def test_both_learners_learn_a_corridor(settings):
-    run = train(frames=12_000, **settings, **{"log.every_frames": 1000, "learner.num_envs": 8})
+    run = train(frames=100_000, **settings, **{"log.every_frames": 5000, "learner.num_envs": 8})
     assert run.metrics["success_rate"][-1] > 0.95 and run.metrics["episode_length"][-1] < 4
 
 

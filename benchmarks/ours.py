@@ -1,0 +1,141 @@
+"""One measurement of jaxplore, as JSON: python benchmarks/ours.py FUNCTION '{"argument": ...}'"""
+
+import json
+import resource
+import sys
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from timing import seconds_per_call
+
+import jaxplore
+from jaxplore.config.resolve import resolve
+from jaxplore.envs.vector import DeviceVector
+from jaxplore.runs import machine
+from jaxplore.runs.plan import Plan
+from jaxplore.training.loop import Loop, Member
+from jaxplore.training.rollout import rollout
+
+KEY = jax.random.key(0)
+UNROLL = 64
+
+
+def environment(task: str, num_envs: int) -> dict[str, float]:
+    """Random actions, with every observation read and a fresh level for every episode."""
+    envs = DeviceVector(jaxplore.make(task), num_envs, UNROLL)
+
+    def unroll(carry: Any, key: jax.Array) -> Any:
+        state, supply = envs.restock(*carry, key)
+
+        def step(state: Any, actions: jax.Array) -> Any:
+            state, moved = envs.step(state, supply, actions)
+            return state, moved.percept.obs.sum() + moved.step.reward.sum()
+
+        state, seen = jax.lax.scan(step, state, jax.random.randint(key, (UNROLL, num_envs), 0, 7))
+        return (state, supply), seen.sum()
+
+    unrolls = -(-envs.spec.max_steps // UNROLL)  # So that each call holds its share of resets.
+    run = jax.jit(lambda carry: jax.lax.scan(unroll, carry, jax.random.split(KEY, unrolls)), donate_argnums=0)
+    seconds = seconds_per_call(lambda carry: jax.block_until_ready(run(carry))[0], jax.jit(envs.init)(KEY)[:2])
+    return {"steps_per_second": unrolls * UNROLL * num_envs / seconds}
+
+
+def training(config: Any = None, updates: int = 8, **overrides: Any) -> dict[str, float]:
+    """The compiled chunks of `train`, over all seeds."""
+    plan = Plan(resolve(config, overrides)[0])
+    (group,), (variant,) = plan.groups([]), plan.config.variants.values()
+    batch = plan.batch(group)
+    members = batch.stack([Member.of(variant, seed) for _, seed in group.members])
+    state = batch.start(members, batch.stack(plan.explorer_params(group)))
+    seconds = seconds_per_call(lambda state: batch.advance(state, members, updates)[0], state)
+    return {
+        "frames_per_second": updates * variant.learner.frames_per_update * len(group.members) / seconds,
+        "program_megabytes": batch.bytes_per_device / 1e6,
+        "peak_megabytes": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3,
+    }
+
+
+def stages(**overrides: Any) -> dict[str, float]:
+    """The milliseconds of each stage of one update, compiled apart, and training's share of the matrix rate."""
+    (variant,) = resolve(None, overrides)[0].variants.values()
+    loop, member, options = Loop(variant), Member.of(variant, 0), variant.learner
+    (bonus, learner), envs, state = loop.parts(member), loop.envs, jax.jit(loop.init)(member)
+
+    def timed(function: Any, carry: Any, *fixed: Any) -> float:
+        compiled = jax.jit(function, donate_argnums=0)
+        carry = jax.tree.map(jnp.copy, carry)
+        return 1e3 * seconds_per_call(lambda carry: jax.block_until_ready(compiled(carry, *fixed))[0], carry)
+
+    def act(actors: Any, params: Any) -> Any:
+        return rollout(envs, loop.policy, params, actors, options.unroll, KEY)
+
+    def step(env_state: Any, supply: Any, actions: jax.Array) -> Any:
+        return jax.lax.scan(lambda env_state, action: envs.step(env_state, supply, action), env_state, actions)
+
+    def restock(carry: Any) -> Any:
+        used = -(-options.frames_per_update // envs.spec.max_steps)  # As when every episode runs to its limit.
+        return (envs.restock(carry[0]._replace(head=carry[0].head + used), carry[1], KEY),)
+
+    actors, experience, _ = jax.jit(act)(state.actors, state.learner.params)
+    play = experience.trajectory
+    times = {
+        "levels": timed(restock, (actors.envs, actors.supply)),
+        "environment": timed(step, actors.envs, actors.supply, play.action),
+    }
+    times["acting"] = timed(act, actors, state.learner.params) - sum(times.values())
+    times["bonus"] = timed(lambda state, play: bonus.reward(state, play, KEY), state.bonus, play)
+    times["learning"] = timed(
+        lambda state, seen: learner.update(state, seen, seen.trajectory.reward[..., None], 1e-3, KEY),
+        state.learner,
+        experience,
+    )
+    matrix = np.random.default_rng(0).normal(size=(1024, 1024)).astype(np.float32) / 32
+    peak = 2 * 1024**3 / timed(lambda x, y: (x @ y, None), matrix, jnp.asarray(np.linalg.qr(matrix)[0])) / 1e6
+    weights = sum(leaf.size for leaf in jax.tree.leaves(state.learner.params) if leaf.ndim == 2)
+    first = state.learner.params["Encoder_0"]["Dense_0"]["kernel"].size  # Its input needs no gradient.
+    flops = 2 * weights + options.epochs * (6 * weights - 2 * first)
+    return {f"{name}_ms": time for name, time in times.items()} | {"matmul_gflops": peak, "flops_per_frame": flops}
+
+
+def adapter(task: str, num_envs: int) -> dict[str, float]:
+    """A host simulator stepped from the compiled loop, beside the same simulators stepped with no adapter."""
+    from types import SimpleNamespace
+
+    from jaxplore.config.envs import env_options
+    from jaxplore.envs import build_vector
+    from jaxplore.simulators.miniworld import MiniWorld
+    from jaxplore.simulators.worker import Episodes
+
+    options, sensors = env_options({"id": task, "workers": 1}), ("odometry", "top_down")
+    envs, actions = (
+        build_vector(options, num_envs, UNROLL, sensors),
+        np.random.default_rng(0).integers(3, size=(32, num_envs)),
+    )
+    with envs.running(1):
+        jax.block_until_ready(jax.jit(envs.start)(np.arange(num_envs, dtype=np.uint32)))
+        run = jax.jit(lambda actions: jax.lax.scan(lambda _, action: envs.step((), (), action), (), actions))
+        adapted = seconds_per_call(lambda _: jax.block_until_ready(run(actions)), None)
+    settings = SimpleNamespace(**options.model_dump(), name=options.name)
+    worlds = [Episodes(MiniWorld(settings), options.max_steps, [seed, 0]) for seed in range(num_envs)]
+
+    def step_directly(_: None) -> None:
+        for (_, index), action in np.ndenumerate(actions):
+            outcome = worlds[index].step(action)
+            if outcome.terminated or outcome.truncated:
+                worlds[index].begin()
+            for name in ("obs", *sensors):
+                worlds[index].simulator.sense(name)
+
+    alone = seconds_per_call(step_directly, None)
+    return {"steps_per_second": actions.size / adapted, "alone_steps_per_second": actions.size / alone}
+
+
+def provenance() -> dict[str, Any]:
+    return machine.provenance()
+
+
+if __name__ == "__main__":
+    machine.use_compilation_cache()
+    print(json.dumps(globals()[sys.argv[1]](**json.loads(sys.argv[2]))))

@@ -1,0 +1,145 @@
+"""Measure jaxplore beside its peers, on whichever device is present: python benchmarks/speed.py
+
+Each measurement is a process of its own, pinned to one core or to two. It needs Linux, and a quiet machine.
+"""
+
+import argparse
+import json
+import os
+import platform
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+from peers import PACKAGES
+
+from jaxplore.config.bonuses import BONUSES
+
+HERE = Path(__file__).parent
+CORES = sorted(os.sched_getaffinity(0))[:2]
+DEFAULT_TASK = "MiniGrid-KeyCorridorS3R3-v0"
+NUM_ENVS = 256
+TASKS = {
+    "MiniGrid-KeyCorridorS6R3-v0": ["navix"],
+    "MiniGrid-MultiRoom-N6-v0": ["navix"],
+    "MiniGrid-DoorKey-16x16-v0": ["navix", "xminigrid"],
+    "MiniGrid-ObstructedMaze-Full-v0": ["navix"],
+}
+
+
+def _launch(command: list[Any], cores: list[int], **variables: str) -> subprocess.Popen:
+    pinned = ["taskset", "-c", ",".join(map(str, cores)), *map(str, command)]
+    environment = {**os.environ, "JAX_NUM_CPU_DEVICES": str(len(cores)), **variables}
+    return subprocess.Popen(pinned, stdout=subprocess.PIPE, text=True, env=environment)
+
+
+class Benchmark:
+    def __init__(self, peers: Path) -> None:
+        self._peers = peers
+
+    def _measure(self, python: Any, script: str, function: str, cores: list[int], arguments: dict[str, Any]) -> Any:
+        process = _launch([python, HERE / script, function, json.dumps(arguments)], cores)
+        output = process.communicate()[0]
+        if process.returncode:
+            sys.exit(f"{script} {function} {arguments} failed.")
+        print(function, arguments, output.splitlines()[-1], flush=True)
+        return json.loads(output.splitlines()[-1])
+
+    def ours(self, function: str, cores: list[int] = CORES[:1], **arguments: Any) -> Any:
+        return self._measure(sys.executable, "ours.py", function, cores, arguments)
+
+    def peer(self, function: str, cores: list[int] = CORES[:1], **arguments: Any) -> Any:
+        python = self._peers / "bin/python"
+        if not (self._peers / "installed").exists():
+            subprocess.run([sys.executable, "-m", "venv", self._peers], check=True)
+            on_gpu = ["jax[cuda12]"] * self.ours("provenance")["devices"][0].startswith("gpu")
+            subprocess.run([python, "-m", "pip", "install", "--quiet", *PACKAGES, *on_gpu], check=True)
+            (self._peers / "installed").touch()
+        return self._measure(python, "peers.py", function, cores, arguments)
+
+    def environments(self) -> Any:
+        return {
+            task: {"jaxplore": self.ours("environment", task=task, num_envs=NUM_ENVS)["steps_per_second"]}
+            for task in TASKS
+        }
+
+    def peer_environments(self) -> Any:
+        return {
+            task: {"farama": self.peer("farama", task=task)["steps_per_second"]}
+            | {name: self.peer(name, task=task, num_envs=NUM_ENVS)["steps_per_second"] for name in names}
+            for task, names in TASKS.items()
+        } | {"versions": self.peer("provenance")}
+
+    def peer_training(self) -> Any:
+        """Two seeds at once, each with a core to itself."""
+        self.peer("provenance")
+        with ThreadPoolExecutor() as threads:
+            return list(threads.map(lambda core: self.peer("recurrent_ppo", [core], task=DEFAULT_TASK), CORES))
+
+    def training(self) -> Any:
+        return {
+            "default": self.ours("training"),
+            "none": self.ours("training", bonus="none"),
+            "two_seeds_two_cores": self.ours("training", CORES, seeds=[0, 1]),
+            "ten_seeds": self.ours("training", seeds="0-9", updates=2),
+            "n12_s10": self.ours("training", env="MiniGrid-MultiRoom-N12-S10-v0"),
+        }
+
+    def convolutions(self) -> Any:
+        return {
+            method: self.ours("training", config="published-impala", updates=1, network={"convolution": method})
+            for method in ("auto", "native")
+        }
+
+    def bonuses(self) -> Any:
+        task = "MiniGrid-MultiRoom-N7-S8-v0"
+        return {name: self.ours("training", bonus=name, updates=4, env=task)["frames_per_second"] for name in BONUSES}
+
+    def stages(self) -> Any:
+        return self.ours("stages")
+
+    def adapter(self) -> Any:
+        return self.ours("adapter", task="miniworld:FourRooms", num_envs=16)
+
+    def command(self) -> Any:
+        """The seconds to the first update, and the peak memory, of the default run: cold, warm and longer."""
+        results = {}
+        with tempfile.TemporaryDirectory() as folder:
+            for name, frames in {"cold": 100_000, "warm": 100_000, "ten_times_the_frames": 1_000_000}.items():
+                command = [sys.executable, "-m", "jaxplore", "train", "--frames", frames, "--out", f"{folder}/{name}"]
+                began = time.perf_counter()
+                process = _launch(command, CORES, JAX_NUM_CPU_DEVICES="1", JAX_COMPILATION_CACHE_DIR=f"{folder}/cache")
+                updates = [time.perf_counter() - began for line in process.stdout if "frames/s" in line]
+                peak = os.wait4(process.pid, 0)[2].ru_maxrss / 1e3
+                total = time.perf_counter() - began
+                results[name] = {"first_update_seconds": updates[0], "seconds": total, "peak_megabytes": peak}
+                print("command", name, results[name], flush=True)
+        return results
+
+
+PARTS = [name for name in vars(Benchmark) if not name.startswith("_") and name not in ("ours", "peer")]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS, help="Other parts keep their saved results.")
+    parser.add_argument("--out", type=Path, default=HERE / "results/speed.json")
+    parser.add_argument("--peers", type=Path, default=HERE.parent / ".venv-peers", help="The peers' environment.")
+    options = parser.parse_args()
+    benchmark = Benchmark(options.peers)
+    results = json.loads(options.out.read_text()) if options.out.exists() else {}
+    processor = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text()) or [platform.machine()]
+    results["machine"] = benchmark.ours("provenance") | {"cpu": processor[0], "cores": len(CORES)}
+    options.out.parent.mkdir(parents=True, exist_ok=True)
+    for part in options.only:
+        results[part] = getattr(benchmark, part)()
+        options.out.write_text(json.dumps(results, indent=1) + "\n")
+
+
+if __name__ == "__main__":
+    main()

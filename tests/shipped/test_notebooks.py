@@ -1,0 +1,20 @@
+import re
+
+import pytest
+
+from tests.support import ROOT
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.stem)
+def test_a_notebook_runs_at_a_small_size_and_ends_with_a_picture(path):
+    import nbclient
+    import nbformat
+
+    notebook = nbformat.read(path, as_version=4)
+    for cell in notebook.cells:
+        cell.source = re.sub(r"^FRAMES = .*", "FRAMES = 20_480", cell.source, flags=re.MULTILINE)
+    nbclient.execute(notebook, timeout=900)
+    shown = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    assert "frames/s" in str(shown) + str(notebook.metadata)
+    assert {"image/png", "image/gif"} & set(shown[-1]["data"])

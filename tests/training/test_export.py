@@ -1,0 +1,31 @@
+"""The whole training step lowers for devices that this machine lacks."""
+
+import jax
+import numpy as np
+import pytest
+
+from jaxplore.training.program import Program
+from tests.support import TINY, build
+
+
+def lowered(platform, **overrides):
+    loop, member = build(TINY, **overrides)
+    program = Program(loop, member)
+    advance = jax.jit(lambda state, member, length: program.advance(state, member, length=length))
+    return jax.export.export(advance, platforms=[platform])(program.shapes, member, np.int32(1)).mlir_module()
+
+
+@pytest.mark.parametrize("platform", ["cuda", "tpu"])
+@pytest.mark.parametrize(
+    "overrides",
+    [{}, {"env": "MiniGrid-MultiRoom-N12-S10-v0", "bonus": "ec-simclr", "learner": "impala", "network.channels": [8]}],
+)
+def test_the_step_holds_no_host_callback(platform, overrides):
+    module = lowered(platform, **overrides)
+    assert "stablehlo.while" in module and ("stablehlo.convolution" in module) == bool(overrides)
+    assert not any(word in module for word in ("callback", "stablehlo.send", "stablehlo.recv", "outfeed", "infeed"))
+
+
+def test_a_step_with_a_host_callback_could_not_pass_that():
+    with pytest.raises(NotImplementedError, match="host_callbacks"):
+        lowered("cuda", env="gym:CartPole-v1", bonus="none")
