@@ -4,4 +4,4 @@ frames: 1.5M
 seeds: [0, 1, 2]
 devices: {batch: 1}
 sweep:
-  bonus: [ride-simclr, ride, ride-minagg, ec-simclr, noveld, e3b, viewx, none]
+  bonus: [ride-simclr, ride, ride-minagg, ec-simclr, noveld, e3b, none]

@@ -42,7 +42,7 @@ def _world(axis: Any, episode: Trajectory) -> Panel:
 
     def show(step: int) -> list[Any]:
         image.set_data(grid_pictures.picture(grids[step]))
-        agent.set_xy(grid_pictures.arrow(*poses[step, :2], poses[step, 2] * np.pi / 2))
+        agent.set_xy(grid_pictures.arrow(poses[step, :2], poses[step, 2] * np.pi / 2))
         return [image, agent]
 
     return show
@@ -56,7 +56,7 @@ def _view(axis: Any, episode: Trajectory) -> Panel:
         return grid_pictures.picture(view) if is_grid else view if view.shape[-1] == 3 else view[..., [-1] * 3]
 
     image, agent = axis.imshow(draw(views[0]), extent=grid_pictures.extent(views[0]) if is_grid else None), _agent(axis)
-    agent.set(xy=grid_pictures.arrow(size // 2, size - 1, -np.pi / 2), fill=False, visible=is_grid, linewidth=1.5)
+    agent.set(xy=grid_pictures.arrow((size // 2, size - 1), -np.pi / 2), fill=False, visible=is_grid, linewidth=1.5)
     axis.set_title("Agent's view")
 
     def show(step: int) -> list[Any]:
@@ -94,7 +94,7 @@ def _coverage(axis: Any, episode: Trajectory) -> Panel:
     def show(step: int) -> list[Any]:
         image.set_data(((seen_at <= step).astype(int) + (seen_at == step)).T)
         path.set_data(*track[: step + 1, :2].T)
-        agent.set_xy(grid_pictures.arrow(*track[step], size))
+        agent.set_xy(grid_pictures.arrow(track[step, :2], track[step, 2], size))
         return [image, path, agent]
 
     return show

@@ -76,7 +76,8 @@ class _Exam:
     def _round(self, params: PyTree, agents: int, index: int, check: Any) -> dict[str, np.ndarray]:
         """Each figure at the end of each episode, [agents, count]."""
         state = self._start(np.tile(np.arange(self.count, dtype=np.uint32) + index * self.count, (agents, 1)))
-        ended, final = np.zeros((agents, self.count), bool), {}
+        ended = np.zeros((agents, self.count), bool)
+        final: dict[str, np.ndarray] = {}
         for key in action_keys(index):
             state, ends, latest = self._advance(params, state, key)
             for name, values in jax.device_get(latest).items():
@@ -119,8 +120,8 @@ def evaluate(
 ) -> list[dict[str, Any]]:
     """A row per task and variant, then one for a random policy. Every agent plays the same fresh levels.
 
-    `env` lists ids or suites, by default each variant's own task. `episodes` is per seed: by default 100, or 200
-    in a 3D scene. `settings` changes keys of the env section, as in `{"env.max_steps": 100}`.
+    `env` lists ids or suites, by default each variant's own task. `episodes` is per seed: by default 100, 200
+    in a 3D scene and 10 in Mario. `settings` changes keys of the env section, as in `{"env.max_steps": 100}`.
     """
     if episodes is not None and not 1 <= episodes <= _MOST_EPISODES:
         raise UsageError(f"The number of episodes must be from 1 to {_MOST_EPISODES:,}, not {episodes:,}.")
@@ -134,14 +135,14 @@ def evaluate(
     one_run = len({series.run.path for series in chosen}) == 1
     rows = []
     for options, takers in by_env.items():
-        count = episodes or (200 if isinstance(options, FirstPersonOptions) else 100)
+        count = episodes or options.usual_episodes
         by_policy: dict[Policy, dict[Any, PyTree]] = {}
         for index, series in enumerate(takers):
             for each in series.seeds:
                 agent = series.run.agent(each, series.variant)
                 by_policy.setdefault(agent._policy, {})[index, each] = agent.params
         by_policy[agent._policy][None] = random_params(agent.params)
-        results = {}
+        results: dict[Any, dict[str, float]] = {}
         for policy, members in by_policy.items():
             results.update(zip(members, _Exam(options, policy, count).sit(list(members.values())), strict=True))
         for index, series in enumerate(takers):

@@ -1,6 +1,7 @@
 """Pictures of MiniGrid cells, in light colours that print well."""
 
 import functools
+from typing import Any
 
 import numpy as np
 from PIL import Image, ImageDraw
@@ -52,7 +53,7 @@ def limits(used: np.ndarray, margin: float = 0.5) -> dict[str, tuple[float, floa
     return {"xlim": (x.min() - margin, x.max() + margin), "ylim": (y.max() + margin, y.min() - margin)}
 
 
-def arrow(x: float, y: float, heading: float, size: float = 0.42) -> np.ndarray:
+def arrow(place: Any, heading: float, size: float = 0.42) -> np.ndarray:
     """The corners of the agent's triangle. `heading` is in radians clockwise from east."""
     angles = heading + np.array([0, 2.4, -2.4])
-    return np.stack([x + size * np.cos(angles), y + size * np.sin(angles)], 1)
+    return place + size * np.stack([np.cos(angles), np.sin(angles)], 1)

@@ -26,7 +26,7 @@ class _Floor:
         sensors: Any = played[0].trajectory.sensors
         self._start, self._grid = sensors["pose"][0, 0, :2], sensors["world"][0, 0] if "world" in sensors else None
         if self._grid is not None:
-            self._edges = [np.arange(side + 1) - 0.5 for side in self._grid.shape[:2]]
+            self._edges: Any = [np.arange(side + 1) - 0.5 for side in self._grid.shape[:2]]
         else:
             walked = np.concatenate([self._places(each, each.live) for each in played])
             self._edges = [
@@ -40,7 +40,7 @@ class _Floor:
 
     def total(self, played: Episodes, where: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
         """Over the places that the chosen steps were taken from."""
-        return np.histogram2d(*self._places(played, where).T, self._edges, weights=weights)[0]
+        return np.histogramdd(self._places(played, where), self._edges, weights=weights)[0]
 
     def draw(self, axis: Any, values: np.ndarray, **style: Any) -> Any:
         if self._grid is not None:
@@ -52,7 +52,7 @@ class _Floor:
             axis.spines[:].set_visible(False)
         else:
             axis.set(aspect="equal", xlabel="Metres", ylim=self._edges[1][[-1, 0]])
-        goals = [] if self._grid is None else np.argwhere(self._grid[..., 0] == cells.GOAL)
+        goals: Any = [] if self._grid is None else np.argwhere(self._grid[..., 0] == cells.GOAL)
         badge = {"boxstyle": "circle,pad=0.08", "facecolor": "white", "linewidth": 0.5}
         for letter, place in [("A", self._start), *(("G", goal) for goal in goals)]:
             axis.text(*place, letter, ha="center", va="center", fontsize=6.5, fontweight="bold", bbox=badge)

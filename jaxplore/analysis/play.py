@@ -15,6 +15,7 @@ from jaxplore.bonuses import build_bonus
 from jaxplore.bonuses.base import Bonus
 from jaxplore.config.env_options import EnvOptions
 from jaxplore.config.envs import check_sensors
+from jaxplore.config.simulators import FirstPersonOptions
 from jaxplore.envs import build_vector
 from jaxplore.errors import UsageError
 from jaxplore.networks.policy import Policy, misfit
@@ -155,4 +156,5 @@ def require_bonus(chosen: Sequence[Series], figure: str) -> list[Series]:
 
 
 def usual_episodes(env: EnvOptions, episodes: int | None) -> int:
-    return episodes if episodes is not None else 10 if hasattr(env, "image_size") else 100
+    """A figure keeps every observation, so it plays fewer episodes of pictures."""
+    return episodes if episodes is not None else 10 if isinstance(env, FirstPersonOptions) else env.usual_episodes

@@ -1,10 +1,12 @@
 """The commands that read a run: `eval`, `table`, `plot`, `render` and `analyze`."""
 
 import json
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
+from rich.console import Console
 from typer import Argument, Option
 
 from jaxplore.cli.training import pairs
@@ -67,7 +69,8 @@ def evaluate(
     options = {"episodes": _whole("--episodes", episodes), "settings": dict(pairs("--set", settings))}
     from jaxplore.analysis import evaluation
 
-    rows = evaluation.evaluate(opened, env=tasks, variant=variant, seed=_seeds(seed), **options)
+    with Console(stderr=True, quiet=not sys.stderr.isatty()).status("Playing"):
+        rows = evaluation.evaluate(opened, env=tasks, variant=variant, seed=_seeds(seed), **options)
     print(json.dumps(rows, indent=1) if as_json else evaluation.evaluation_table(rows).rstrip())
 
 

@@ -18,6 +18,8 @@ class EnvOptions(Options):
 
     of_the_machine: ClassVar[set[str]] = set()
     """Keys that do not change a result, so that a resumed run may change them."""
+    usual_episodes: ClassVar[int] = 100
+    """How many an evaluation plays."""
 
     @property
     def sensors(self) -> tuple[str, ...]:

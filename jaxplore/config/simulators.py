@@ -92,6 +92,7 @@ class GymOptions(HostOptions):
 
 class MarioOptions(HostOptions):
     extra: ClassVar[str] = "mario"
+    usual_episodes: ClassVar[int] = 10
 
     max_steps: StepLimit = 2000
     """The step limit. The game's own clock runs out sooner."""
@@ -108,6 +109,8 @@ class MarioOptions(HostOptions):
 
 
 class FirstPersonOptions(HostOptions):
+    usual_episodes: ClassVar[int] = 200
+
     max_steps: StepLimit = 500
     """The step limit."""
     image_size: Annotated[int, Field(ge=8, le=512)] = 64

@@ -19,10 +19,11 @@ class Checkpoint(NamedTuple):
     meta: dict[str, Any]
 
 
-def _checksum(arrays: dict[str, np.ndarray], meta: dict[str, Any]) -> int:
+def _checksum(folder: Path, meta: dict[str, Any]) -> int:
+    """Of `meta` and the files that it lists, so that orbax is never handed a damaged one."""
     checksum = zlib.crc32(json.dumps(meta, sort_keys=True).encode())
-    for name in sorted(arrays):
-        checksum = zlib.crc32(np.ascontiguousarray(arrays[name]).view(np.uint8).data, checksum)
+    for name in meta["files"]:
+        checksum = zlib.crc32((folder / name).read_bytes(), checksum)
     return checksum
 
 
@@ -52,7 +53,12 @@ class Checkpoints:
                 self._remove_partial()
                 partial.mkdir(parents=True)
                 _orbax().save(partial / "state", arrays)
-                (partial / "meta.json").write_text(json.dumps({**meta, "crc32": _checksum(arrays, meta)}))
+                # Orbax notes the folder's absolute path there, which must not travel with a shared run.
+                for note in partial.glob("state/commit_success.txt"):
+                    note.write_text("")
+                files = sorted(path.relative_to(partial).as_posix() for path in partial.rglob("*") if path.is_file())
+                meta = {**meta, "files": files}
+                (partial / "meta.json").write_text(json.dumps({**meta, "crc32": _checksum(partial, meta)}))
                 for entry in [*partial.rglob("*"), partial]:
                     sync(entry)
                 partial.rename(final)
@@ -66,27 +72,24 @@ class Checkpoints:
         for entry in self.path.glob(f"*{PARTIAL}"):
             shutil.rmtree(entry, ignore_errors=True)
 
-    def _read(self, update: int) -> Checkpoint:
+    def _checked_meta(self, update: int) -> dict[str, Any]:
         folder = self.path.absolute() / str(update)
         meta = json.loads((folder / "meta.json").read_bytes())
-        arrays = _orbax().restore(folder / "state")
-        if meta.pop("crc32") != _checksum(arrays, meta):
+        if meta.pop("crc32") != _checksum(folder, meta):
             raise ValueError("the checksum differs")
-        return Checkpoint(update, arrays, meta)
+        return meta
 
     def newest(self) -> Checkpoint | None:
         """The newest that is whole, or None where nothing is saved."""
         updates = self.updates()
         for index, update in enumerate(updates):
             try:
-                checkpoint = self._read(update)
-            except MemoryError:
-                raise
-            except Exception:  # Damage can surface as nearly any error.
+                meta = self._checked_meta(update)
+            except (OSError, ValueError, KeyError, TypeError, AttributeError):
                 continue
             if index:
                 warn(f"The checkpoint {self.path / str(updates[0])} is damaged. Using {update}, an earlier one.")
-            return checkpoint
+            return Checkpoint(update, _orbax().restore(self.path.absolute() / str(update) / "state"), meta)
         if updates:
             raise UsageError(f"Every checkpoint in {self.path} is damaged. Delete that folder to start it again.")
         return None

@@ -23,7 +23,7 @@ def run(tmp_path_factory):
         GRID,
         out=tmp_path_factory.mktemp("figures") / "run",
         env={"id": TASK, "max_steps": 30},
-        frames=4096,
+        frames=30_000,
         seeds=[0, 1],
         learner={"lr": 0.005, "num_envs": 16, "unroll": 16},
         variants={"viewx": {"bonus": "viewx-r1"}, "simclr": {"bonus": "ride-simclr"}},

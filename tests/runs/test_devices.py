@@ -29,7 +29,8 @@ def test_one_run_splits_its_environments_over_devices():
     assert_same(jaxplore.load_agent("split").params, train(config).agent().params, atol=1e-4)
 
 
-@pytest.mark.parametrize("split", ["seeds", pytest.param("envs", marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("split", ["seeds", "envs"])
 def test_two_processes_write_one_run_and_resume_it(split):
     config = {**CORRIDOR, "seeds": [0, 1], "learner": {"num_envs": 8, "unroll": 8, "decay_frames": 1000}}
     train(config, out="one", devices={"batch": 1})

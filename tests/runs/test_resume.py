@@ -13,7 +13,7 @@ from jaxplore.runs import checkpoints
 from jaxplore.runs.folder import RunFolder
 from tests.support import CORRIDOR, GRID, assert_same, command, finish, rows, start, train, wait_until, write_config
 
-LONG = {**CORRIDOR, "frames": 6400, "seeds": [0, 1], "checkpoint": {"every_frames": 320}}
+LONG = {**CORRIDOR, "frames": 3840, "seeds": [0, 1], "checkpoint": {"every_frames": 320}}
 HORIZON = {"learner": {"decay_frames": 1000}, "checkpoint": {"every_frames": 96}}
 
 
@@ -66,7 +66,7 @@ def test_kills_and_signals_lose_and_double_no_row():
         file.write("default,0,99")
 
     for number in (signal.SIGINT, signal.SIGTERM):
-        process = start(*arguments, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+        process = start(*arguments)
         progressed(process)
         process.send_signal(number)
         _, *arguments = shlex.split(finish(process, 128 + number)[1].splitlines()[-1])

@@ -1,5 +1,4 @@
 import json
-import logging
 from pathlib import Path
 
 import jax
@@ -52,17 +51,17 @@ def test_with_the_horizon_set_a_short_run_is_a_prefix_of_a_long_one():
     assert rows("128") == rows("256")[:2]
 
 
-def test_nothing_compiles_and_no_array_piles_up_after_the_first_chunk(monkeypatch, caplog):
-    advance, seen = Batch.advance, []
+def test_nothing_compiles_and_no_array_piles_up_after_the_first_chunk(monkeypatch):
+    advance, seen, events = Batch.advance, [], []
+    jax.monitoring.register_event_duration_secs_listener(lambda event, *_, **__: events.append(event))
 
     def watched(self, *arguments):
         result = advance(self, *arguments)
-        seen.append((caplog.text.count("Compiling"), len(jax.live_arrays())))
+        seen.append((sum("compile" in event for event in events), len(jax.live_arrays())))
         return result
 
     monkeypatch.setattr(Batch, "advance", watched)
-    with jax.log_compiles(), caplog.at_level(logging.WARNING):
-        train(frames=3000, checkpoint={"every_frames": 320})
+    train(frames=3000, checkpoint={"every_frames": 320})
     assert len(seen) >= 10 and seen[0][0] > 0 and len(set(seen)) == 1
     assert len(list(Path("run/checkpoints/0").iterdir())) == 2
 

@@ -1,3 +1,5 @@
+import functools
+
 import jax
 import numpy as np
 import pytest
@@ -19,23 +21,25 @@ def with_coef(member, coef):
     )
 
 
-@pytest.fixture(scope="module", params=["ppo", pytest.param("impala", marks=pytest.mark.slow)])
-def plain(request):
-    loop, member = build(GRID, bonus="none", learner=request.param)
-    return request.param, stepper(loop)(member)
+@functools.cache
+def without_a_bonus(learner):
+    loop, member = build(GRID, bonus="none", learner=learner)
+    return stepper(loop)(member)
+
+
+QUICK = [("viewx", "ppo"), ("ride", "ppo")]
+# The presets take the other bonuses through IMPALA.
+EVERY = [(name, "ppo") for name in list(BONUSES)[1:]] + [(name, "impala") for name in ("icm", "made", "ec", "e3b")]
 
 
 @pytest.mark.parametrize(
-    "name",
-    [name if name in ("viewx", "ride") else pytest.param(name, marks=pytest.mark.slow) for name in list(BONUSES)[1:]],
+    ("name", "learner"), [pytest.param(*case, marks=[pytest.mark.slow] * (case not in QUICK)) for case in EVERY]
 )
-def test_a_bonus_moves_the_policy_unless_its_coefficient_is_zero(name, plain):
-    loop, member = build(GRID, bonus=name, learner=plain[0])
+def test_a_bonus_moves_the_policy_unless_its_coefficient_is_zero(name, learner):
+    (loop, member), plain = build(GRID, bonus=name, learner=learner), without_a_bonus(learner)
     step = stepper(loop)
-    assert_same(step(with_coef(member, np.float32(0))), plain[1], atol=1e-6, rtol=0)
-    assert (
-        np.abs(step(with_coef(member, np.float32(1)))["logits"]["kernel"] - plain[1]["logits"]["kernel"]).max() > 1e-5
-    )
+    assert_same(step(with_coef(member, np.float32(0))), plain, atol=1e-6, rtol=0)
+    assert np.abs(step(with_coef(member, np.float32(1)))["logits"]["kernel"] - plain["logits"]["kernel"]).max() > 1e-5
 
 
 def test_standardising_is_over_the_whole_batch():
