@@ -27,6 +27,8 @@ def fingerprint(values: Array, batch_dims: int = 0) -> Array:
     flat = jnp.asarray(values).reshape(*values.shape[:batch_dims], -1)
     if jnp.issubdtype(flat.dtype, jnp.floating):
         flat = flat.astype(jnp.float32).view(jnp.uint32)
+    if flat.dtype == jnp.uint8:  # Four to a word is a quarter of the mixing.
+        flat = jnp.pad(flat, [(0, 0)] * batch_dims + [(0, -flat.shape[-1] % 4)]).view(jnp.uint32)
     words = flat.astype(jnp.uint32)
     salts = mix(np.arange(1, 2 * words.shape[-1] + 1, dtype=np.uint32)).reshape(2, -1)
     return jnp.stack([stream(salt, words).sum(-1, dtype=jnp.uint32) for salt in salts], -1)

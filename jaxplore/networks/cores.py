@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable
+from typing import Any
 
 import flax.linen as nn
 import jax
@@ -35,6 +36,13 @@ def _project(hidden: Array, kernel: Array) -> Array:
     return (hidden.astype(kernel.dtype) @ kernel).astype(jnp.float32)
 
 
+def _scan(step: Callable, carry: Array, inputs: tuple[Array, ...], reverse: bool = False) -> tuple[Array, Any]:
+    """Fused with the slicing of its inputs, a cell runs several times slower on a CPU."""
+    return jax.lax.scan(
+        lambda carry, now: step(carry, jax.lax.optimization_barrier(now)), carry, inputs, reverse=reverse
+    )
+
+
 def _forward(cell: Cell, kernel: Array, state: Array, inputs: Array, first: Array) -> tuple[Array, tuple]:
     def step(state: Array, now: tuple[Array, Array]) -> tuple[Array, tuple[Array, Array]]:
         state = jnp.where(now[1][:, None], 0, state)
@@ -42,7 +50,7 @@ def _forward(cell: Cell, kernel: Array, state: Array, inputs: Array, first: Arra
         state = cell(state, now[0], from_hidden)
         return state, (state, from_hidden)
 
-    _, stacked = jax.lax.scan(step, state, (inputs, first))
+    _, stacked = _scan(step, state, (inputs, first))
     states, from_hidden = stacked
     before = jnp.where(first[..., None], 0, jnp.concatenate([state[None], states[:-1]]))
     return states, (kernel, before, inputs, from_hidden, first)
@@ -58,7 +66,7 @@ def _backward(cell: Cell, saved: tuple, d_states: Array) -> tuple[Array, Array, 
         d_before += jnp.pad(_project(d_hidden, transposed), ((0, 0), (0, d_before.shape[1] - size)))
         return jnp.where(first[:, None], 0, d_before), (d_input, d_hidden)
 
-    d_start, stacked = jax.lax.scan(
+    d_start, stacked = _scan(
         step, jnp.zeros_like(d_states[0]), (d_states, first, before, inputs, from_hidden), reverse=True
     )
     d_inputs, d_hidden = stacked

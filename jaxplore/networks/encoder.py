@@ -1,6 +1,7 @@
 """From observations to feature vectors."""
 
 import flax.linen as nn
+import jax
 import jax.numpy as jnp
 import numpy as np
 
@@ -43,19 +44,20 @@ class Encoder(nn.Module):
         x = obs.reshape(-1, *self.spec.obs_shape)
         extras = jnp.zeros((len(x), 0))
         if options.input == "auto" and kind == "grid":
-            x, extras = grid_planes(x, self.colours)
-        x = x.astype(dtype)
+            x, extras = jax.lax.optimization_barrier(grid_planes(x, self.colours))
         if options.input == "scaled" or (options.input == "auto" and kind == "image"):
-            x /= 255
+            x = x.astype(dtype) / 255
 
         channels = (32,) * 5 if options.channels is None and kind == "image" else options.channels or ()
         if channels and kind == "vector":
             raise UsageError("Convolutions need a grid or an image, and this observation is a vector.")
         for layer, depth in enumerate(channels):
             stride = options.strides[min(layer, len(options.strides) - 1)]
-            x = nn.elu(Convolution(depth, stride, options.convolution)(x))
+            x = nn.elu(Convolution(depth, stride, options.convolution)(x.astype(dtype)))
 
-        x = jnp.concatenate([x.reshape(len(x), -1), extras.astype(dtype)], -1)
+        x = jnp.concatenate([x.reshape(len(x), -1), extras.astype(x.dtype)], -1)
+        # The barriers keep planes as bits until they are laid out, which halves their cost on a CPU.
+        x = (jax.lax.optimization_barrier(x) if x.dtype == bool else x).astype(dtype)
         for layer, width in enumerate(options.widths):
             x = dense(width, dtype=dtype)(x)
             x = nn.relu(nn.LayerNorm(dtype=dtype)(x) if options.layer_norm and layer == 0 else x)

@@ -57,6 +57,8 @@ class Batch:
 
     def _put(self, array: np.ndarray, sharding: Any) -> jax.Array:
         padded = array[np.minimum(np.arange(self.layout.padded_count), len(array) - 1)]
+        if sharding is None:
+            return jax.device_put(padded)
         return jax.make_array_from_callback(padded.shape, sharding, lambda index: padded[index])
 
     def stack(self, trees: Sequence[PyTree]) -> PyTree:

@@ -54,8 +54,9 @@ class OverMembers:
     def padded_count(self) -> int:
         return len(self.devices) * self._blocks_per_device * self.width
 
-    def sharding(self, name: str = "", shape: tuple[int, ...] = ()) -> NamedSharding:
-        return NamedSharding(_mesh(self.devices), PartitionSpec("devices"))
+    def sharding(self, name: str = "", shape: tuple[int, ...] = ()) -> NamedSharding | None:
+        # Under a mesh, even of one device, the loop would be traced a second time.
+        return NamedSharding(_mesh(self.devices), PartitionSpec("devices")) if len(self.devices) > 1 else None
 
     def over_members(self, function: Callable) -> Callable:
         """Batch the positional arguments of `function`. Its keyword arguments are common to all members."""
