@@ -33,7 +33,7 @@ variants:
       centre: true
       fade: success
       fade_frames: 8192
-      fade_floor: 0.0
+      fade_floor: 0.15
       separate_value: false
       count_key: view
       hash_bits: 128
@@ -97,7 +97,7 @@ variants:
       centre: true
       fade: success
       fade_frames: 8192
-      fade_floor: 0.0
+      fade_floor: 0.15
       separate_value: false
       optimiser: adam
       lr: 0.001
