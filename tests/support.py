@@ -1,6 +1,7 @@
 """Small environments, bonuses and configs that many tests share."""
 
 import csv
+import ctypes.util
 import os
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from pathlib import Path
 import jax
 import jax.numpy as jnp
 import numpy as np
+import pytest
 
 import jaxplore
 from jaxplore.config.files import to_yaml
@@ -17,6 +19,10 @@ from jaxplore.config.resolve import resolve
 from jaxplore.training.loop import Loop, Member
 
 ROOT = Path(__file__).parents[1]
+needs_opengl = pytest.mark.skipif(
+    "CI" not in os.environ and not all(map(ctypes.util.find_library, ["EGL", "EGL_mesa", "GL", "GLU"])),
+    reason="MiniWorld needs the system libraries in docs/simulators.md",
+)
 
 
 class Corridor(jaxplore.Env):

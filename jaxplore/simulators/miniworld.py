@@ -20,10 +20,17 @@ import pyglet
 pyglet.options["headless"] = True
 pyglet.options["debug_gl"] = False
 
-import gymnasium  # noqa: E402
-from miniworld import miniworld as engine  # noqa: E402
-from miniworld.entity import Agent  # noqa: E402
-from miniworld.opengl import FrameBuffer  # noqa: E402
+try:
+    import gymnasium
+    from miniworld import miniworld as engine
+    from miniworld.entity import Agent
+    from miniworld.opengl import FrameBuffer
+except ModuleNotFoundError:
+    raise
+except ImportError as error:  # pyglet found no OpenGL.
+    raise ImportError(
+        f"{error} On Debian or Ubuntu: apt install libegl1 libegl-mesa0 libgl1 libgl1-mesa-dri libglu1-mesa"
+    ) from None
 
 _list_numbers = itertools.count(2)
 _PARAMETERS = {

@@ -5,6 +5,7 @@ import pytest
 from jaxplore.config.files import presets
 from jaxplore.config.resolve import resolve
 from jaxplore.training.loop import Loop, Member
+from tests.support import needs_opengl
 
 
 def shrunk(section):
@@ -25,6 +26,7 @@ def cases():
         )
 
 
+@needs_opengl
 @pytest.mark.slow
 @pytest.mark.parametrize("variant", list(cases()))
 def test_every_preset_takes_a_training_step(variant):

@@ -10,7 +10,9 @@ from jaxplore.analysis.self_check import check_simulator
 from jaxplore.config.envs import env_options
 from jaxplore.envs.host.pool import Pool
 from jaxplore.memory import MetricCoverageMap
-from tests.support import TINY, train
+from tests.support import TINY, needs_opengl, train
+
+pytestmark = needs_opengl
 
 # FourRooms, from MiniWorld's source: four rooms and the passages between them, as (west, east, north, south).
 FLOORS = [(x, x + 6, z, z + 6) for x in (-7, 1) for z in (-7, 1)]
