@@ -68,8 +68,9 @@ def test_render_draws_every_step(run):
     assert gif.format == "GIF" and 6 <= gif.n_frames <= 31
 
 
-def test_the_action_table_knows_that_only_moving_shows_new_area(run):
-    rows = {row["action"]: row for row in analysis.action_bonuses(run, variant="viewx", episodes=8)}
+def test_the_action_table_knows_that_only_moving_shows_new_area():
+    untrained = train(GRID, env={"id": TASK, "max_steps": 30}, bonus="viewx-r1", frames=32)
+    rows = {row["action"]: row for row in analysis.action_bonuses(untrained, episodes=8)}
     assert set(rows) == {"Move forward", "Turn", "Other"}
     assert rows["Turn"]["mean"] > 7 and rows["Move forward"]["mean"] > 0
     # Standing still earns nothing, but for the starting view of 49 cells on an episode's first step.

@@ -28,4 +28,4 @@ def test_the_step_holds_no_host_callback(platform, overrides):
 
 def test_a_step_with_a_host_callback_could_not_pass_that():
     with pytest.raises(NotImplementedError, match="host_callbacks"):
-        lowered("cuda", env="gym:CartPole-v1", bonus="none")
+        lowered("cpu", env="gym:CartPole-v1", bonus="none")
