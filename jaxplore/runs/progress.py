@@ -4,8 +4,9 @@ import datetime
 import math
 import time
 from collections.abc import Sequence
+from typing import Any
 
-from rich.console import Console, Group
+from rich.console import Console
 from rich.live import Live
 from rich.progress_bar import ProgressBar
 from rich.table import Table
@@ -40,27 +41,42 @@ class Progress:
     def __init__(self, enabled: bool) -> None:
         self._console = Console(quiet=not enabled, highlight=False, markup=False, emoji=False)
         self._live: Live | None = None
+        self._notebook_output: Any = None
         self._last_line = -math.inf
 
     def say(self, text: str) -> None:
         self._console.print(text, soft_wrap=True)
 
     def show(self, rows: Sequence[Row], budget: int) -> None:
+        if self._console.quiet:
+            return
         frames, rate = rows[0]["frames"], rows[0]["frames_per_second"]
         left = datetime.timedelta(seconds=round((budget - frames) / rate))
         status = f"{frames:,}/{budget:,} frames, {rate * len(rows):,.0f} frames/s, {left} left"
         if self._console.is_interactive or self._console.is_jupyter:
-            heading = Table.grid(padding=(0, 1))
+            heading, panel = Table.grid(padding=(0, 1)), Table.grid()
             heading.add_row(ProgressBar(budget, frames, width=20), Text(status))
-            if not self._live:
-                self._live = Live(console=self._console, auto_refresh=False)
-                self._live.start()
-            self._live.update(Group(heading, *map(Text, _returns(rows))), refresh=True)
+            for line in (heading, *map(Text, _returns(rows))):
+                panel.add_row(line)
+            self._redraw(panel)
         elif frames == budget or time.monotonic() - self._last_line >= _SECONDS_PER_LINE:
             self._last_line = time.monotonic()
             self.say("; ".join([status, *_returns(rows)]))
 
+    def _redraw(self, panel: Table) -> None:
+        if self._console.is_jupyter:
+            # Rich's own live display shows nothing in a notebook that lacks ipywidgets.
+            from IPython.display import display
+
+            self._notebook_output = self._notebook_output or display(panel, display_id=True)
+            self._notebook_output.update(panel)
+            return
+        if not self._live:
+            self._live = Live(console=self._console, auto_refresh=False)
+            self._live.start()
+        self._live.update(panel, refresh=True)
+
     def close(self) -> None:
         if self._live:
             self._live.stop()
-        self._live, self._last_line = None, -math.inf
+        self._live, self._notebook_output, self._last_line = None, None, -math.inf

@@ -37,6 +37,7 @@ def test_the_readmes_commands_run_at_a_small_size():
     blocks = "".join(re.findall(r"```bash\n(.*?)```", PAGES[0].read_text(), re.DOTALL))
     commands = re.findall(r"jaxplore ((?:train|eval|plot|render|table)\b[^#\n]*)", blocks)
     assert len(commands) >= 6
+    Path("benchmarks").symlink_to(ROOT / "benchmarks")
     for line in dict.fromkeys(map(str.strip, commands)):
         arguments = shlex.split(line)
         small = ["--frames", "8192", "--seeds", "0", "--set", "learner.num_envs=4", "--set", "env.max_steps=30"]

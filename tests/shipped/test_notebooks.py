@@ -16,5 +16,5 @@ def test_a_notebook_runs_at_a_small_size_and_ends_with_a_picture(path):
         cell.source = re.sub(r"^FRAMES = .*", "FRAMES = 20_480", cell.source, flags=re.MULTILINE)
     nbclient.execute(notebook, timeout=900)
     shown = [output for cell in notebook.cells for output in cell.get("outputs", [])]
-    assert "frames/s" in str(shown) + str(notebook.metadata)
+    assert "20,480/20,480 frames" in str(shown)
     assert {"image/png", "image/gif"} & set(shown[-1]["data"])
