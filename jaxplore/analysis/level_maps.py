@@ -17,6 +17,7 @@ from jaxplore.errors import UsageError
 
 _SHADES = {OPEN_DOOR: ("#d9f0d3", "#00592a"), FORWARD: ("#deebf7", "#08407f"), TURN: ("#fee0d2", "#99000d")}
 _BIN_METRES = 0.25
+_PLAIN_DOOR = cells.OPEN_DOOR, cells.GREY, 0
 
 
 class _Floor:
@@ -44,7 +45,9 @@ class _Floor:
 
     def draw(self, axis: Any, values: np.ndarray, **style: Any) -> Any:
         if self._grid is not None:
-            grey = grid_pictures.picture(self._grid).mean(-1)  # A coloured door would pass for a value.
+            # A coloured door would pass for a value, and a grey one for a wall.
+            is_door = self._grid[..., :1] == cells.OPEN_DOOR
+            grey = grid_pictures.picture(np.where(is_door, _PLAIN_DOOR, self._grid)).mean(-1)
             axis.imshow(grey, "gray", vmin=0, vmax=255, extent=grid_pictures.extent(self._grid))
         mesh = axis.pcolormesh(*self._edges, values.T, rasterized=True, **style)
         if self._grid is not None:
@@ -67,7 +70,7 @@ def _levels(compared: Sequence[Subject], level: int | None, episodes: int | None
 
 
 def _caption(figure: Figure, subject: Subject, levels: Sequence[int]) -> None:
-    text = f"{short_task(subject.env.id)}, level {levels[0]}, {len(levels)} episodes. A: start."
+    text = f"{short_task(subject.env.id)}, level {levels[0]}, {len(levels)} episodes. A marks the start."
     figure.supxlabel(literal(text), fontsize=9)
 
 

@@ -13,7 +13,7 @@ from jaxplore.config.env_options import EnvOptions
 from jaxplore.config.envs import env_options, env_schema
 from jaxplore.config.resolve import flatten
 from jaxplore.config.simulators import FirstPersonOptions
-from jaxplore.errors import UsageError
+from jaxplore.errors import UsageError, warn
 from jaxplore.runs.run import Run, load_run
 
 Runs = Run | str | Path | Sequence[Run | str | Path]
@@ -84,7 +84,11 @@ def select(runs: Runs, variant: str | Sequence[str] | None, seed: int | Sequence
         seeds = list(dict.fromkeys(map(run._seed, listed(seed)))) or run.seeds
         names = [] if len(opened) > 1 and run.variants == ["default"] else listed(variant)
         found += [Series(run, name, seeds, "") for name in dict.fromkeys(map(run._variant, names)) or run.variants]
-    return _labelled(found)
+    begun = [series for series in found if series.variant in series.run.metrics["variant"]]
+    if variant or len(begun) in (0, len(found)):
+        return _labelled(found)
+    warn(f"Left out, as they have not begun to train: {'; '.join(s.variant for s in found if s not in begun)}.")
+    return _labelled(begun)
 
 
 def _labelled(found: list[Series]) -> list[Series]:

@@ -37,6 +37,15 @@ def folder(name, variants, task="MiniGrid-Unlock-v0"):
     return name
 
 
+def test_a_run_in_progress_shows_the_variants_that_have_begun():
+    metrics = Path(folder("run", ["early", "late"]), "metrics.csv")
+    metrics.write_text("".join(line for line in metrics.read_text().splitlines(True) if "late" not in line))
+    with pytest.warns(UserWarning, match="not begun to train: late"):
+        assert "early" in table("run")
+    with pytest.raises(UsageError, match="no metrics yet"):
+        table("run", variant="late")
+
+
 def test_a_table_holds_the_numbers_worked_out_by_hand():
     (row,) = csv.DictReader(io.StringIO(table(folder("run", ["a"]), threshold=0.44, format="csv")))
     expected = {"mean": 0.6, "std": (0.38 / 3) ** 0.5, "median": 0.7, "min": 0.1, "max": 0.9, "iqm": 0.7}
