@@ -1,6 +1,9 @@
 """The whole training step lowers for devices that this machine lacks."""
 
+import re
+
 import jax
+import jax.export
 import numpy as np
 import pytest
 
@@ -21,7 +24,8 @@ def lowered(platform, **overrides):
     [{}, {"env": "MiniGrid-MultiRoom-N12-S10-v0", "bonus": "ec-simclr", "learner": "impala", "network.channels": [8]}],
 )
 def test_the_step_holds_no_host_callback(platform, overrides):
-    module = lowered(platform, **overrides)
+    # Source locations hold this test's own name.
+    module = re.sub(r"^#loc.*", "", lowered(platform, **overrides), flags=re.MULTILINE)
     assert "stablehlo.while" in module and ("stablehlo.convolution" in module) == bool(overrides)
     assert not any(word in module for word in ("callback", "stablehlo.send", "stablehlo.recv", "outfeed", "infeed"))
 
