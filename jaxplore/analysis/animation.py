@@ -81,8 +81,12 @@ def _coverage(axis: Any, episode: Trajectory) -> Panel:
         state = jax.device_get(update(state, *(values[step, None, None] for values in inputs))[0])
         seen_at = np.where(state.seen[0], np.minimum(seen_at, step + 1), never)
         poses.append((*state.position[0], state.direction[0] * (1 if episode.spec.cell_metres else np.pi / 2)))
-    # A metric map wraps round, so bring the middle of the walk to the middle of the picture.
     track = np.array(poses)
+    # The map begins facing up, so turn it to lie as the world beside it does.
+    for _ in range(int(episode.sensors["pose"][0, 2] + 1) % 4 if "world" in episode.sensors else 0):
+        x, y, heading = track.T
+        seen_at, track = np.rot90(seen_at), np.stack([len(seen_at) - 1 - y, x, heading + np.pi / 2], 1)
+    # A metric map wraps round, so bring the middle of the walk to the middle of the picture.
     shift = (len(seen_at) / 2 - (track[:, :2].min(0) + track[:, :2].max(0)) / 2).astype(int)
     seen_at, track[:, :2] = np.roll(seen_at, shift, (0, 1)), track[:, :2] + shift
     colours = ListedColormap(["#eceef1", "#9ecae1", "#0072B2"])
