@@ -52,3 +52,9 @@ def test_a_wheel_holds_the_presets_and_runs_from_any_folder():
     code = "from jaxplore.config import files, resolve; resolve.resolve('habitat-ride'); print(files.PRESETS)"
     found = subprocess.check_output([sys.executable, "-c", code], env={**os.environ, "PYTHONPATH": "site"}, text=True)
     assert found.strip().endswith("site/jaxplore/configs")
+
+
+def test_the_tables_of_results_are_those_of_the_result_files():
+    script = runpy.run_path(str(ROOT / "docs/result_tables.py"))
+    stale = [page.name for page in script["PAGES"] if script["filled"](page) != page.read_text("utf-8")]
+    assert not stale, "Run: python docs/result_tables.py"
