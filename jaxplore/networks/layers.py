@@ -58,10 +58,11 @@ class Convolution(nn.Module):
     @nn.nowrap
     def _matmul(self, x: Array, kernel: Array) -> Array:
         batch, height, width, depth = x.shape
-        rows, columns = (_taps(side, self.stride).astype(x.dtype) for side in (height, width))
-        if height * width * depth <= 512:
+        if height * width * depth <= 256:
             # Small inputs: spread the kernel into the matrix of the whole layer.
-            matrix = jnp.einsum("iya,jxb,ijcd->abcyxd", rows, columns, kernel)
+            taps = np.einsum("iya,jxb->abyxij", _taps(height, self.stride), _taps(width, self.stride))
+            blocks = taps.reshape(-1, 9).astype(x.dtype) @ kernel.reshape(9, -1)
+            matrix = jnp.moveaxis(blocks.reshape(*taps.shape[:4], depth, -1), 4, 2)
             flat = x.reshape(batch, -1) @ matrix.reshape(height * width * depth, -1)
             return flat.reshape(batch, *matrix.shape[3:])
         padded = jnp.pad(x, ((0, 0), (1, 1), (1, 1), (0, 0)))
