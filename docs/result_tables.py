@@ -16,17 +16,21 @@ PAGES = [DOCS / "results.md", DOCS / "simulators.md"]
 TITLES = {"return_mean": "Return", "area_seen": "Area seen, m²", "pointnav_success": "PointNav"}
 
 
+def _agent(row: dict[str, Any]) -> str:
+    return "trained" if row["variant"] == "default" else row["variant"].removeprefix("bonus.name=")
+
+
 def _cell(row: dict[str, Any], metric: str) -> str:
     digits = 1 if metric == "area_seen" else 3
     seeds = ", ".join(f"{seed[metric]:.{digits}f}" for seed in row["seeds"])
-    return f"**{row[metric]:.{digits}f}**" + (f" ({seeds})" if seeds else "")
+    return f"{row[metric]:.{digits}f}" + (f" ({seeds})" if seeds else "")
 
 
 def _table(marker: re.Match) -> str:
     name, *metrics = marker[2].split()
     rows = json.loads((DOCS.parent / "benchmarks/results" / name).read_text())
     lines = [
-        {"Task": short_task(row["env"]), "Agent": row["variant"].removeprefix("bonus.name=")}
+        {"Task": short_task(row["env"]), "Agent": _agent(row)}
         | {TITLES[metric]: _cell(row, metric) for metric in metrics}
         for row in rows
     ]
