@@ -56,8 +56,9 @@ class Progress:
         if self._console.is_interactive or self._console.is_jupyter:
             heading, panel = Table.grid(padding=(0, 1)), Table.grid()
             heading.add_row(ProgressBar(budget, frames, width=20), Text(status))
-            for line in (heading, *map(Text, _returns(rows))):
-                panel.add_row(line)
+            panel.add_row(heading)
+            for line in _returns(rows):
+                panel.add_row(Text(line))
             self._redraw(panel)
         elif frames == budget or time.monotonic() - self._last_line >= _SECONDS_PER_LINE:
             self._last_line = time.monotonic()
