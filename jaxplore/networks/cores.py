@@ -8,7 +8,7 @@ import flax.linen as nn
 import jax
 import jax.numpy as jnp
 
-from jaxplore.networks.layers import dense
+from jaxplore.networks.layers import dense, orthogonal
 from jaxplore.types import Array
 
 Cell = Callable[[Array, Array, Array], Array]
@@ -94,7 +94,7 @@ class Core(nn.Module):
     @nn.compact
     def __call__(self, state: Array, x: Array, first: Array) -> Array:
         cell, gates, _ = CORES[self.kind]
-        kernel = self.param("recurrent", nn.initializers.orthogonal(), (self.size, gates * self.size))
+        kernel = self.param("recurrent", orthogonal(), (self.size, gates * self.size))
         inputs = dense(gates * self.size, 1.0, self.dtype)(x.reshape(first.size, -1))
         inputs = inputs.reshape(*first.shape, -1).astype(jnp.float32)
         return recur(cell, kernel.astype(self.dtype), state, inputs, first)

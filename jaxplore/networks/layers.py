@@ -1,6 +1,6 @@
 """Dense layers and convolutions, with the papers' initialisation."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import flax.linen as nn
@@ -8,13 +8,22 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jaxplore.types import Array
+from jaxplore.types import Array, Key
 
 RELU_GAIN = 2**0.5
 
 
+def orthogonal(gain: float = 1.0) -> Callable[..., Array]:
+    """One seed at a time: on a CPU, batched QR factorisations can deadlock XLA's thread pool."""
+
+    def initialise(key: Key, shape: Sequence[int], dtype: Any = jnp.float32) -> Array:
+        return jax.custom_batching.sequential_vmap(lambda key: nn.initializers.orthogonal(gain)(key, shape, dtype))(key)
+
+    return initialise
+
+
 def dense(width: int, gain: float = RELU_GAIN, dtype: Any = None, name: str | None = None) -> nn.Dense:
-    return nn.Dense(width, kernel_init=nn.initializers.orthogonal(gain), dtype=dtype, name=name)
+    return nn.Dense(width, kernel_init=orthogonal(gain), dtype=dtype, name=name)
 
 
 class MLP(nn.Module):
@@ -44,7 +53,7 @@ class Convolution(nn.Module):
     @nn.compact
     def __call__(self, x: Array) -> Array:
         shape = (3, 3, x.shape[-1], self.channels)
-        kernel = self.param("kernel", nn.initializers.orthogonal(RELU_GAIN), shape).astype(x.dtype)
+        kernel = self.param("kernel", orthogonal(RELU_GAIN), shape).astype(x.dtype)
         bias = self.param("bias", nn.initializers.zeros, (self.channels,)).astype(x.dtype)
         if self.method == "auto":
             return jax.lax.platform_dependent(x, kernel, cpu=self._matmul, default=self._native) + bias

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from jaxplore.networks.cores import CORES, recur
-from jaxplore.networks.layers import Convolution
+from jaxplore.networks.layers import Convolution, orthogonal
 from tests.support import assert_same
 
 KEY = jax.random.key(0)
@@ -43,3 +43,11 @@ def test_the_written_out_gradient_of_a_core_equals_autodiff(kind):
         for run in (plain, lambda *all_: recur(cell, *all_, first))
     ]
     assert_same(*results, rtol=1e-4, atol=1e-5)
+
+
+def test_seeds_get_flaxs_orthogonal_weights_without_a_batched_factorisation():
+    keys, batched = jax.random.split(KEY, 3), jax.jit(jax.vmap(lambda key: orthogonal(2.0)(key, (5, 4))))
+    expected = np.stack([nn.initializers.orthogonal(2.0)(key, (5, 4)) for key in keys])
+    assert_same(batched(keys), expected, atol=1e-6)
+    factorisations = [line for line in batched.lower(keys).as_text().splitlines() if "geqrf" in line]
+    assert factorisations and not any("3x5x4" in line for line in factorisations)
