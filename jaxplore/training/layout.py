@@ -38,8 +38,7 @@ def _in_blocks(function: Callable, width: int, blocks: int) -> Callable:
 class OverMembers:
     """Each device takes whole blocks of `width` members.
 
-    The width decides the last bits of a result, and the number of devices does not. So a run keeps its width
-    when it resumes on other devices.
+    The width changes the last bits of a result, so a run keeps its width when it resumes on other devices.
     """
 
     devices: tuple[Any, ...]

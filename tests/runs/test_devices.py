@@ -35,12 +35,14 @@ def test_two_processes_write_one_run_and_resume_it(split):
     config = {**CORRIDOR, "seeds": [0, 1], "learner": {"num_envs": 8, "unroll": 8, "decay_frames": 1000}}
     train(config, out="one", devices={"batch": 1})
     path = write_config({**config, "devices": {"distributed": True, "split": split}})
-    for frames in (128, 256):
+    for out, frames in [("run", 128), ("run", 256), ("unbroken", 256)]:
         with socket.socket() as free:
             free.bind(("127.0.0.1", 0))
             team = {"JAX_COORDINATOR_ADDRESS": f"127.0.0.1:{free.getsockname()[1]}", "JAX_NUM_PROCESSES": "2"}
-        arguments = "train", path, "--out", "run", "--resume", "--frames", frames
+        arguments = "train", path, "--out", out, "--resume", "--frames", frames
         for process in [start(*arguments, env={**team, "JAX_PROCESS_ID": rank}) for rank in "01"]:
             finish(process)
     assert_same(jaxplore.load_agent("run", 1).params, jaxplore.load_agent("one", 1).params, atol=1e-4)
-    assert split == "envs" or by_seed("run") == by_seed("one")
+    episodes = [[(row["episodes"], row["return_mean"]) for row in by_seed(folder)] for folder in ("run", "one")]
+    assert episodes[0] == episodes[1]
+    assert split == "envs" or by_seed("run") == by_seed("unbroken")
