@@ -84,8 +84,10 @@ def select(runs: Runs, variant: str | Sequence[str] | None, seed: int | Sequence
         seeds = list(dict.fromkeys(map(run._seed, listed(seed)))) or run.seeds
         names = [] if len(opened) > 1 and run.variants == ["default"] else listed(variant)
         found += [Series(run, name, seeds, "") for name in dict.fromkeys(map(run._variant, names)) or run.variants]
+    if variant:
+        return _labelled(found)
     begun = [series for series in found if series.variant in series.run.metrics["variant"]]
-    if variant or len(begun) in (0, len(found)):
+    if len(begun) in (0, len(found)):
         return _labelled(found)
     warn(f"Left out, as they have not begun to train: {'; '.join(s.variant for s in found if s not in begun)}.")
     return _labelled(begun)
