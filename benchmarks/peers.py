@@ -72,7 +72,7 @@ def recurrent_ppo(task: str) -> dict[str, float]:
     def make() -> Any:
         return gymnasium.wrappers.FlattenObservation(minigrid.wrappers.ImgObsWrapper(gymnasium.make(task)))
 
-    network = {"lstm_hidden_size": 128, "shared_lstm": True, "enable_critic_lstm": False, "net_arch": [128]}
+    network = {"lstm_hidden_size": 64, "shared_lstm": True, "enable_critic_lstm": False, "net_arch": [64, 64]}
     model = RecurrentPPO(
         "MlpLstmPolicy", DummyVecEnv([make] * 64), n_steps=64, batch_size=1024, n_epochs=2, policy_kwargs=network
     )

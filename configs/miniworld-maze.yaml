@@ -4,9 +4,9 @@ task_agnostic: true
 frames: 200k
 seeds: [0, 1]
 log: {every_frames: 16384}
-learner: {num_envs: 16}
-network: {channels: [16, 32, 32], widths: [128]}
+learner: {num_envs: 16, lr: 1e-3, entropy: 0.01, barrier: 0, value_coef: 0.5}
+network: {channels: [16, 32, 32], widths: [128], core_size: 128, previous_action: false}
 variants:
-  viewx: {bonus: viewx}
-  viewx-learned: {bonus: {name: viewx-learned, network: {channels: [16, 32, 32]}}}
+  viewx: {bonus: {name: viewx, lam: 3}}
+  viewx-learned: {bonus: {name: viewx-learned, lam: 3, network: {channels: [16, 32, 32]}}}
   count: {bonus: count}

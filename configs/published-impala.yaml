@@ -15,6 +15,8 @@ network:
   channels: [32, 32, 32]
   widths: []
   layer_norm: false
+  colours: near
+  previous_action: false
   core: lstm
   core_size: 256
   skip: false

@@ -25,7 +25,7 @@ class BonusOptions(Options):
     """Alpha shrinks as the recent success rate rises, or linearly with frames, or not at all."""
     fade_frames: Frames | None = None
     """The length of a fade by frames. By default the budget that the run first had."""
-    fade_floor: Fraction = 0.15
+    fade_floor: Fraction = 0.3
     """The share of alpha that never fades."""
     separate_value: bool = False
     """Gives the bonus a value head of its own."""
@@ -71,7 +71,7 @@ class DiscountOptions(CountOptions):
 
 
 class ViewXOptions(DiscountOptions):
-    lam: Weight = 3.0
+    lam: Weight = 1.0
     """Lambda, which is paid even when nothing new is seen."""
 
     @property

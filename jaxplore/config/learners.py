@@ -21,6 +21,8 @@ class OptimiserOptions(Options):
 class LearnerOptions(OptimiserOptions):
     name: str = "ppo"
     """`ppo` or `impala`."""
+    lr: Weight = 3e-3
+    """The learning rate."""
     num_envs: Count = 64
     """Environments per seed."""
     unroll: Annotated[int, Field(ge=1, le=4096)] = 64
@@ -31,9 +33,11 @@ class LearnerOptions(OptimiserOptions):
     """The share of the rate that is left at the end of the decay. 1 keeps it constant."""
     gamma: Fraction = 0.99
     """The discount."""
-    entropy: Weight = 0.01
+    entropy: Weight = 0.005
     """The weight of the entropy bonus."""
-    value_coef: Weight = 0.5
+    barrier: Weight = 0.02
+    """The weight of the actions' mean log-probability, which keeps rare actions alive. It fades with success."""
+    value_coef: Weight = 4.0
     """The weight of the value loss, which is half the squared error."""
     bootstrap_timeouts: bool = True
     """When false a timeout counts as an ending, as in the papers' code."""
@@ -77,7 +81,8 @@ LEARNERS: dict[str, tuple[type[LearnerOptions], dict[str, Any]]] = {
     "ppo": (PPOOptions, {}),
     "impala": (
         ImpalaOptions,
-        {"num_envs": 32, "unroll": 20, "lr": 1e-3, "entropy": 0.001, "max_grad_norm": 40.0},
+        {"num_envs": 32, "unroll": 20, "lr": 1e-3, "max_grad_norm": 40.0}
+        | {"entropy": 0.001, "barrier": 0.0, "value_coef": 0.5},
     ),
 }
 

@@ -29,14 +29,16 @@ class EncoderOptions(Options):
 
 
 class NetworkOptions(EncoderOptions):
-    colours: Literal["near", "match", "all"] = "near"
+    widths: tuple[Width, ...] = (64, 64)
+    """The ReLU layers that follow."""
+    colours: Literal["near", "match", "all"] = "match"
     """Which colours the one-hot planes hold: those of the cell ahead and the carried object; those, and a plane
     that marks objects of the carried colour; or every cell's."""
-    previous_action: bool = False
+    previous_action: bool = True
     """Feeds the policy its own last action."""
     core: Literal["gru", "lstm"] = "gru"
     """The recurrent cell."""
-    core_size: Width = 128
+    core_size: Width = 64
     """Its width."""
     core_layers: Annotated[int, Field(ge=1, le=8)] = 1
     """How many are stacked."""

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from jaxplore.config.bonuses import CountOptions, LearnedOptions, bonus_options
+from jaxplore.config.earlier import migrated, with_defaults_of
 from jaxplore.config.envs import check_sensors, env_options, env_settings
 from jaxplore.config.files import locate, read_yaml
 from jaxplore.config.learners import learner_options
@@ -99,7 +100,7 @@ def _read(source: Source, folder: Path = Path(), reading: tuple[Path, ...] = ())
     if not isinstance(sweep, Mapping):
         raise UsageError("sweep must map keys to lists of values, as in `bonus.lam: [0.1, 1]`.")
     experiment.sweep |= flatten(sweep)
-    experiment.layers.append(flatten(mapping))
+    experiment.layers.append(migrated(flatten(mapping)))
     return experiment
 
 
@@ -200,8 +201,13 @@ def _label(key: str, variant: Variant) -> str:
     return f"{key}={text.removesuffix('.0') if isinstance(value, float) else text}"
 
 
-def resolve(source: Source = None, *overrides: Mapping[str, Any]) -> tuple[Config, str | None]:
-    """The config that a preset, file or mapping describes under `overrides`, and the `out` that it names."""
+def resolve(
+    source: Source = None, *overrides: Mapping[str, Any], first_format: int | None = None
+) -> tuple[Config, str | None]:
+    """The config that a preset, file or mapping describes under `overrides`, and the `out` that it names.
+
+    A run that began under an earlier `first_format` keeps the defaults of that time.
+    """
     experiment = _read(source)
     flags: list[Layer] = []
     for override in map(_read, overrides):
@@ -226,6 +232,7 @@ def resolve(source: Source = None, *overrides: Mapping[str, Any]) -> tuple[Confi
         swept_names = {key: value for key, value in point.items() if key in _NAME_KEYS.values()}
         own_flags = [{key: value for key, value in layer.items() if key not in point} for layer in flags]
         merged = _merge([*experiment.layers, *own_layers, swept_names, *own_flags, point])
+        merged = with_defaults_of(first_format, merged)
         try:
             variant = _variant({key: value for key, value in merged.items() if not _is_run_key(key)})
         except UsageError as error:

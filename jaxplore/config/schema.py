@@ -59,7 +59,8 @@ class DeviceOptions(Options):
     split: Literal["seeds", "envs"] = "seeds"
     """Spreads seeds and variants over the devices, or runs one at a time with its environments spread."""
     batch: Count | None = None
-    """The most seeds and variants that one device holds at once. By default as many as fit in its memory."""
+    """The most seeds and variants that one device computes at once. By default an accelerator takes as many as fit
+    in its memory, and a CPU core takes its own in turn."""
     distributed: bool = False
     """Joins other processes through `jax.distributed`."""
 

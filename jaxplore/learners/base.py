@@ -56,6 +56,15 @@ class Learner(ABC, Generic[LearnerOptionsT]):
         params, optimiser = descend(self.options, state.params, state.optimiser, clip(self.options, gradient), rate)
         return state._replace(params=params, optimiser=optimiser)
 
+    def _total_loss(self, policy_loss: Array, outputs: Outputs, targets: Array) -> tuple[Array, Metrics]:
+        """Entropy lets an action that has not paid yet die out exponentially. Under the barrier it only gets rare."""
+        options, log_policy = self.options, jax.nn.log_softmax(outputs.logits)
+        value_loss = 0.5 * jnp.square(outputs.values - targets).sum(-1).mean()
+        entropy = -(jnp.exp(log_policy) * log_policy).sum(-1).mean()
+        loss = policy_loss + options.value_coef * value_loss - options.entropy * entropy
+        metrics = {"policy_loss": policy_loss, "value_loss": value_loss, "entropy": entropy}
+        return loss - options.barrier * log_policy.mean(), metrics
+
     def bootstrapping(self, params: PyTree, trajectory: Trajectory, outputs: Outputs) -> dict[str, Array]:
         """The arguments that both return estimators take from an unroll."""
         ended = trajectory.terminated if self.options.bootstrap_timeouts else trajectory.done
@@ -87,7 +96,3 @@ class Learner(ABC, Generic[LearnerOptionsT]):
 
 def log_probability(logits: Array, actions: Array) -> Array:
     return (jax.nn.log_softmax(logits) * jax.nn.one_hot(actions, logits.shape[-1])).sum(-1)
-
-
-def entropy(logits: Array) -> Array:
-    return -(jax.nn.softmax(logits) * jax.nn.log_softmax(logits)).sum(-1)

@@ -4,7 +4,7 @@ import jax
 import jax.numpy as jnp
 
 from jaxplore.config.learners import ImpalaOptions
-from jaxplore.learners.base import Experience, Learner, LearnerState, entropy, log_probability
+from jaxplore.learners.base import Experience, Learner, LearnerState, log_probability
 from jaxplore.learners.returns import vtrace
 from jaxplore.types import Array, Key, Metrics, PyTree
 
@@ -33,12 +33,6 @@ class Impala(Learner[ImpalaOptions]):
             **self.bootstrapping(jax.lax.stop_gradient(params), trajectory, jax.lax.stop_gradient(outputs)),
         )
         policy_loss = -(log_chosen * advantages.sum(-1)).mean()
-        value_loss = 0.5 * jnp.square(outputs.values - targets).sum(-1).mean()
-        mean_entropy = entropy(outputs.logits).mean()
-        loss = policy_loss + options.value_coef * value_loss - options.entropy * mean_entropy
+        loss, metrics = self._total_loss(policy_loss, outputs, targets)
         # As published, the loss is summed over time. The clip and the optimiser's epsilon feel that scale.
-        return loss * len(rewards), {
-            "policy_loss": policy_loss,
-            "value_loss": value_loss,
-            "entropy": mean_entropy,
-        }
+        return loss * len(rewards), metrics

@@ -6,7 +6,7 @@ import jax
 import jax.numpy as jnp
 
 from jaxplore.config.learners import PPOOptions
-from jaxplore.learners.base import Experience, Learner, LearnerState, entropy, log_probability
+from jaxplore.learners.base import Experience, Learner, LearnerState, log_probability
 from jaxplore.learners.returns import gae
 from jaxplore.networks.policy import Memory
 from jaxplore.types import Array, Key, Metrics, PyTree
@@ -50,14 +50,11 @@ class PPO(Learner[PPOOptions]):
 
     def _loss(self, params: PyTree, memory: Memory, batch: _Batch) -> tuple[Array, Metrics]:
         options = self.options
-        logits, values, _ = self.policy.replay(params, memory, batch.obs, batch.first, batch.action)
+        outputs = self.policy.replay(params, memory, batch.obs, batch.first, batch.action)
         advantage = batch.advantage
         if options.normalise_advantages:
             advantage = (advantage - advantage.mean()) / (advantage.std() + 1e-8)
-        ratio = jnp.exp(log_probability(logits, batch.action) - batch.log_probability)
+        ratio = jnp.exp(log_probability(outputs.logits, batch.action) - batch.log_probability)
         clipped = jnp.clip(ratio, 1 - options.clip, 1 + options.clip)
         policy_loss = -jnp.minimum(ratio * advantage, clipped * advantage).mean()
-        value_loss = 0.5 * jnp.square(values - batch.target).sum(-1).mean()
-        mean_entropy = entropy(logits).mean()
-        loss = policy_loss + options.value_coef * value_loss - options.entropy * mean_entropy
-        return loss, {"policy_loss": policy_loss, "value_loss": value_loss, "entropy": mean_entropy}
+        return self._total_loss(policy_loss, outputs, batch.target)

@@ -13,7 +13,7 @@ import filelock
 from jaxplore.errors import UsageError
 from jaxplore.runs.disk import PARTIAL, replace_text
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _LOCK = ".lock"
 
 
@@ -70,6 +70,10 @@ class RunFolder:
     def run_id(self) -> str:
         return self.manifest()["id"] if self.manifest_file.exists() else uuid.uuid4().hex
 
+    def first_format(self) -> int:
+        """The format under which the run began. Resuming rewrites the folder in the current one."""
+        return self.manifest().get("first_format", 1) if self.is_started else FORMAT_VERSION
+
     def groups(self) -> list[Group]:
         return [
             Group(group["name"], tuple(map(tuple, group["members"])), group["width"])
@@ -80,6 +84,7 @@ class RunFolder:
         whole = {
             **manifest,
             "format_version": FORMAT_VERSION,
+            "first_format": self.first_format(),
             "groups": [group._asdict() for group in groups],
         }
         replace_text(self.manifest_file, json.dumps(whole, indent=1) + "\n")

@@ -86,26 +86,28 @@ class Plan:
     def _parts(self, members: Sequence[tuple[str, int]], widest: int) -> Iterator[tuple[tuple, int]]:
         """Equal shares of `members`, at most `widest` to a device."""
         devices, widest = len(self._devices), max(1, widest)
+        # A CPU gains nothing from `vmap` over seeds, whose arrays only crowd its cache.
+        in_turn = self._devices[0].platform == "cpu" and not self.config.devices.batch
         if self._programs[self._structures[members[0][0]]].loop.envs.on_host:
-            devices = 1
+            devices, in_turn = 1, False
         if self.config.devices.split == "envs":
             devices = widest = 1
         rounds = -(-len(members) // (devices * widest))
-        width = -(-len(members) // (devices * rounds))
-        for start in range(0, len(members), devices * width):
-            yield tuple(members[start : start + devices * width]), width
+        share = -(-len(members) // (devices * rounds))
+        for start in range(0, len(members), devices * share):
+            yield tuple(members[start : start + devices * share]), 1 if in_turn else share
 
     def narrowed(self, group: Group) -> list[Group]:
         """Smaller groups in place of one whose compiled program does not fit, or else that one alone."""
         batch, limit = self.batch(group), machine.bytes_per_device()
         if batch.bytes_per_device <= limit:
             return [group]
-        if group.width == 1:
+        if (share := batch.layout.per_device) == 1:
             raise UsageError(
                 f"One seed needs {batch.bytes_per_device / 1e9:,.1f} GB, and a device has {limit / 1e9:,.1f} GB. "
                 "Lower learner.num_envs, learner.unroll or the network's widths."
             )
-        parts = self._parts(group.members, group.width * limit // batch.bytes_per_device)
+        parts = self._parts(group.members, share * limit // batch.bytes_per_device)
         return [Group(f"{group.name}-{index}", *part) for index, part in enumerate(parts)]
 
     def batch(self, group: Group) -> Batch:

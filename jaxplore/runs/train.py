@@ -45,7 +45,8 @@ def train_with(
         if not folder.is_started:
             return as_started(config)
         saved = resolve(folder.config_file)[0]
-        return as_resumed(resolve(saved, *overrides)[0] if inherits else config, saved)
+        wanted = resolve(saved if inherits else source, *overrides, first_format=folder.first_format())[0]
+        return as_resumed(wanted, saved)
 
     # In a team only the leader may look at the folder, and the leader is not known before JAX starts.
     settled = config if config.devices.distributed else settle()

@@ -50,8 +50,12 @@ class OverMembers:
         return -(-self.count // (self.width * len(self.devices)))
 
     @property
+    def per_device(self) -> int:
+        return self._blocks_per_device * self.width
+
+    @property
     def padded_count(self) -> int:
-        return len(self.devices) * self._blocks_per_device * self.width
+        return len(self.devices) * self.per_device
 
     def sharding(self, name: str = "", shape: tuple[int, ...] = ()) -> NamedSharding | None:
         # Under a mesh, even of one device, the loop would be traced a second time.
@@ -82,7 +86,7 @@ class OverEnvs:
 
     devices: tuple[Any, ...]
     num_envs: int
-    count = width = padded_count = 1
+    count = width = per_device = padded_count = 1
 
     def _along(self, axis: int) -> NamedSharding:
         return NamedSharding(_mesh(self.devices), PartitionSpec(*[None] * axis, "devices"))

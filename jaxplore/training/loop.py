@@ -90,6 +90,9 @@ class Loop:
 
     def update(self, state: TrainState, member: Member) -> tuple[TrainState, dict[str, Mean]]:
         bonus, learner = self.parts(member)
+        if not self.variant.task_agnostic:
+            barrier = learner.options.barrier * (1 - state.success_rate)
+            learner = dataclasses.replace(learner, options=learner.options.with_coefficients({"barrier": barrier}))
         options = learner.options
         acting_key, reward_key, loss_key, learner_key = _keys(member, state.updates + 1, 4)
 

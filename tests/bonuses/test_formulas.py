@@ -73,7 +73,7 @@ def full_states(play):
 COUNTING = [
     ("none", {}, lambda p: 0 * p.reward),
     ("viewx", {"lam": 0.5}, lambda p: (new_area(p) + 0.5) / np.sqrt(episodic_visits(p))),
-    ("viewx", {"discount": "first_visit"}, lambda p: (new_area(p) + 3) * (episodic_visits(p) == 1)),
+    ("viewx", {"discount": "first_visit"}, lambda p: (new_area(p) + 1) * (episodic_visits(p) == 1)),
     ("viewx", {"count_key": "full_state"}, lambda p: (new_area(p) + 3) / np.sqrt(episodic_visits(p, *full_states(p)))),
     ("viewx-r1", {}, new_area),
     ("viewx-r2", {}, lambda p: new_area(p) / np.sqrt(episodic_visits(p))),

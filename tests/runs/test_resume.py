@@ -16,6 +16,20 @@ from tests.support import CORRIDOR, GRID, assert_same, command, finish, rows, st
 LONG = {**CORRIDOR, "frames": 3840, "seeds": [0, 1], "checkpoint": {"every_frames": 320}}
 HORIZON = {"learner": {"decay_frames": 1000}, "checkpoint": {"every_frames": 96}}
 
+# What made the format-* folders, each under its own release. They must never be made again.
+FIXTURE = {
+    "env": {"id": "MiniGrid-Empty-5x5-v0", "max_steps": 30},
+    "frames": 8192,
+    "seeds": [0, 1],
+    "log": {"every_frames": 2048},
+    "learner": {"lr": 0.005, "num_envs": 16, "unroll": 16, "decay_frames": 16384},
+    "network": {"widths": [8], "core_size": 4},
+    "variants": {
+        "viewx": {},
+        "ride": {"bonus": {"name": "ride", "network": {"widths": [4]}, "embedding_size": 4, "head_widths": [4]}},
+    },
+}
+
 
 def saved(folder="run"):
     return checkpoints.Checkpoints(Path(folder, "checkpoints/0"))
@@ -107,7 +121,7 @@ def test_resuming_may_add_seeds_and_variants_and_change_nothing_else():
     train(resume=True)
     before = rows("run")
     for change, message in [
-        ({"learner": {"lr": 0.5}}, "learner.lr was 0.001, and is now 0.5"),
+        ({"learner": {"lr": 0.5}}, "learner.lr was 0.003, and is now 0.5"),
         ({"frames": 64}, "frames was 256"),
         ({"seeds": [1]}, "seed 0"),
         ({"bonus": "rnd"}, "bonus.name was count"),
@@ -125,20 +139,30 @@ def test_resuming_may_add_seeds_and_variants_and_change_nothing_else():
 def test_a_folder_from_a_later_release_is_refused():
     folder = RunFolder(train().path)
     folder.manifest_file.write_text(
-        folder.manifest_file.read_text().replace('"format_version": 1', '"format_version": 99')
+        folder.manifest_file.read_text().replace('"format_version": 2', '"format_version": 99')
     )
     with pytest.raises(jaxplore.UsageError, match="format version 99"):
         jaxplore.load_run("run")
 
 
-def test_a_folder_of_format_version_1_opens_whole():
+@pytest.mark.parametrize(("version", "able"), [(1, "viewx"), (2, "ride")])
+def test_a_folder_of_each_format_version_opens_whole(version, able):
     from jaxplore.analysis import evaluate
 
-    shutil.copytree(Path(__file__).parent / "format-1", "run")
+    shutil.copytree(Path(__file__).parent / f"format-{version}", "run")
     run, before = jaxplore.load_run("run"), rows("run")
     assert (run.variants, run.seeds, run.curve(variant="viewx")[1].shape) == (["viewx", "ride"], [0, 1], (2, 4))
-    trained, random = evaluate(run, variant="viewx", episodes=50)
+    trained, random = evaluate(run, variant=able, episodes=50)
     assert trained["success_rate"] > random["success_rate"] + 0.3
     updates = run.config.variants["ride"].updates
     jaxplore.train(out="run", resume=True, frames=(updates + 1) * 256)
     assert rows("run")[: len(before)] == before and len(rows("run")) == len(before) + 4
+    assert jaxplore.load_run("run").config.variants["viewx"].learner.barrier == {1: 0, 2: 0.02}[version]
+
+
+def test_the_command_that_began_a_run_of_format_1_resumes_it_with_the_defaults_of_that_time():
+    shutil.copytree(Path(__file__).parent / "format-1", "run")
+    for frames in (8448, 8704):  # The first resumption rewrites the folder in the current format.
+        run = jaxplore.train(FIXTURE, out="run", resume=True, frames=frames)
+        assert run.metrics["frames"].max() == frames
+    assert run.config.variants["viewx"].bonus.lam == 3

@@ -7,6 +7,7 @@ import pytest
 
 import jaxplore
 from jaxplore.runs import machine
+from jaxplore.runs.folder import RunFolder
 from jaxplore.training.batch import Batch
 from tests.support import GRID, assert_same, rows, train
 
@@ -26,13 +27,20 @@ def test_the_run_folder_is_whole_and_its_config_repeats_it():
 
 
 def test_batched_seeds_keep_their_own_curves_and_start_as_they_would_alone():
-    together, apart = train(seeds=[0, 1, 2]), train(out="apart", seeds=[0, 1, 2], devices={"batch": 1})
+    together = train(seeds=[0, 1, 2], devices={"batch": 3})
+    apart = train(out="apart", seeds=[0, 1, 2], devices={"batch": 1})
     assert (len(groups("run")), len(groups("apart"))) == (1, 3)
     curves = together.curve("value_loss")[1]
     assert len(np.unique(curves[:, 0])) == 3
     np.testing.assert_allclose(curves, apart.curve("value_loss")[1], rtol=1e-3)
     train(out="alone", seeds=[2])
     assert rows("alone") == [row for row in rows("apart") if row["seed"] == "2"]
+
+
+def test_a_cpu_core_takes_the_seeds_of_a_group_in_turn():
+    together, alone = train(seeds=[0, 1, 2]), train(out="alone", seeds=[2])
+    assert [(len(group.members), group.width) for group in RunFolder(together.path).groups()] == [(3, 1)]
+    assert_same(together.agent(2).params, alone.agent(2).params, atol=1e-5)
 
 
 def test_coefficients_share_a_program_and_other_keys_follow_it():
