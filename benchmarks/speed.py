@@ -8,6 +8,7 @@ import json
 import os
 import platform
 import re
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -24,6 +25,7 @@ HERE = Path(__file__).parent
 CORES = sorted(os.sched_getaffinity(0))[:2]
 DEFAULT_TASK = "MiniGrid-KeyCorridorS3R3-v0"
 NUM_ENVS = 256
+ROUNDS = 5
 TASKS = {
     "MiniGrid-KeyCorridorS6R3-v0": ["navix"],
     "MiniGrid-MultiRoom-N6-v0": ["navix"],
@@ -75,19 +77,28 @@ class Benchmark:
             for task, names in TASKS.items()
         } | {"versions": self.peer("provenance")}
 
-    def peer_training(self) -> Any:
+    def _peer_training(self) -> Any:
         """Two seeds at once, each with a core to itself."""
-        self.peer("provenance")
         with ThreadPoolExecutor() as threads:
-            return list(threads.map(lambda core: self.peer("recurrent_ppo", [core], task=DEFAULT_TASK), CORES))
+            seeds = list(threads.map(lambda core: self.peer("recurrent_ppo", [core], task=DEFAULT_TASK), CORES))
+        return seeds[0] | {"frames_per_second": sum(seed["frames_per_second"] for seed in seeds)}
 
     def training(self) -> Any:
+        """A shared machine's speed drifts by more than these differ, so they take turns, round after round."""
+        self.peer("provenance")
+        measurements = {
+            "recurrent_ppo": self._peer_training,
+            "two_seeds_two_cores": lambda: self.ours("training", CORES, seeds=[0, 1]),
+            "none": lambda: self.ours("training", bonus="none"),
+            "default": lambda: self.ours("training"),
+            "ten_seeds": lambda: self.ours("training", seeds="0-9", updates=2),
+            "n12_s10": lambda: self.ours("training", env="MiniGrid-MultiRoom-N12-S10-v0"),
+        }
+        rounds = [{name: measure() for name, measure in measurements.items()} for _ in range(ROUNDS)]
+        rates = {name: [each[name]["frames_per_second"] for each in rounds] for name in measurements}
         return {
-            "default": self.ours("training"),
-            "none": self.ours("training", bonus="none"),
-            "two_seeds_two_cores": self.ours("training", CORES, seeds=[0, 1]),
-            "ten_seeds": self.ours("training", seeds="0-9", updates=2),
-            "n12_s10": self.ours("training", env="MiniGrid-MultiRoom-N12-S10-v0"),
+            name: rounds[-1][name] | {"frames_per_second": statistics.median(rates[name]), "rounds": rates[name]}
+            for name in measurements
         }
 
     def convolutions(self) -> Any:

@@ -37,7 +37,6 @@ def test_the_readmes_commands_run_at_a_small_size():
     blocks = "".join(re.findall(r"```bash\n(.*?)```", PAGES[0].read_text(), re.DOTALL))
     commands = re.findall(r"jaxplore ((?:train|eval|plot|render|table)\b[^#\n]*)", blocks)
     assert len(commands) >= 6
-    Path("benchmarks").symlink_to(ROOT / "benchmarks")
     for line in dict.fromkeys(map(str.strip, commands)):
         arguments = shlex.split(line)
         small = ["--frames", "8192", "--seeds", "0", "--set", "learner.num_envs=4", "--set", "env.max_steps=30"]
@@ -54,7 +53,8 @@ def test_a_wheel_holds_the_presets_and_runs_from_any_folder():
     assert found.strip().endswith("site/jaxplore/configs")
 
 
-def test_the_tables_of_results_are_those_of_the_result_files():
-    script = runpy.run_path(str(ROOT / "docs/result_tables.py"))
+def test_the_tables_of_results_are_those_of_the_result_files(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "benchmarks")
+    script = runpy.run_path(str(ROOT / "benchmarks/report.py"))
     stale = [page.name for page in script["PAGES"] if script["filled"](page) != page.read_text("utf-8")]
-    assert not stale, "Run: python docs/result_tables.py"
+    assert not stale, "Run: python benchmarks/report.py"

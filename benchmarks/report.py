@@ -1,0 +1,46 @@
+"""Make the manual's tables and figures from the files in benchmarks/results: python benchmarks/report.py
+
+A table stands between a marker and `<!-- end -->`. The marker is `<!-- TABLE of STUDY -->`, or else
+`<!-- FILE.json METRIC... -->` for the output of `jaxplore eval --json`.
+"""
+
+import json
+import re
+from pathlib import Path
+
+from studies import RESULTS
+from study_figures import figures
+from study_tables import TABLES, Rows, by_seed
+
+from jaxplore.analysis.figures import save
+from jaxplore.analysis.series import short_task
+from jaxplore.analysis.text_tables import markdown
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", ROOT / "docs/results.md", ROOT / "docs/simulators.md"]
+COLUMNS = {"area_seen": ("Area seen, m²", 1), "pointnav_success": ("PointNav", 3)}
+
+
+def _evaluation(name: str, *metrics: str) -> Rows:
+    return [
+        {"Task": short_task(row["env"]), "Agent": row["variant"]}
+        | {COLUMNS[key][0]: by_seed([each[key] for each in row["seeds"] or [row]], COLUMNS[key][1]) for key in metrics}
+        for row in json.loads((RESULTS.parent / name).read_text())
+    ]
+
+
+def _table(marker: re.Match) -> str:
+    words = marker[2].split()
+    rows = TABLES[words[0]](words[2]) if words[1] == "of" else _evaluation(*words)
+    return f"{marker[1]}\n{markdown(rows)}<!-- end -->"
+
+
+def filled(page: Path) -> str:
+    return re.sub(r"(<!-- (\S+ [^>]+) -->).*?<!-- end -->", _table, page.read_text("utf-8"), flags=re.DOTALL)
+
+
+if __name__ == "__main__":
+    for page in PAGES:
+        page.write_text(filled(page), "utf-8")
+    for name, figure in figures().items():
+        save(figure, ROOT / f"docs/images/{name}.png")

@@ -1,0 +1,163 @@
+"""The rows of each table in docs/results.md."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from studies import read_results, trials
+
+from jaxplore.analysis.evaluation import SUITES
+from jaxplore.analysis.series import short_task
+
+Rows = list[dict[str, str]]
+NOT_RUN = "not run"
+
+# By task: the published return and its frames, and the return that we aim for.
+TARGETS = {
+    "KeyCorridorS4R3": ("0.913 at 10M", 0.913),
+    "KeyCorridorS5R3": ("0.924 at 15M", 0.924),
+    "KeyCorridorS6R3": ("0.933 at 20M", 0.933),
+    "MultiRoom-N12-S10": ("0.640 at 10M", 0.640),
+    "ObstructedMaze-2Dlh": ("0.946 at 12M", 0.946),
+    "ObstructedMaze-2Dlhb": ("0.860 at 20M", 0.860),
+    "ObstructedMaze-1Q": ("0.88 within 120M", 0.87),
+    "ObstructedMaze-2Q": ("0.93 within 120M", 0.92),
+    "ObstructedMaze-Full": ("0.96 within 120M", 0.95),
+}
+TABLE_5 = {
+    "viewx": (0.679, 0.580, 0.415, 0.192, 0.262, 0.141),
+    "viewx-r1": (0.013, 0.026, 0.044, 0.108, 0.090, 0.033),
+    "viewx-r2": (0.012, 0.030, 0.063, 0.147, 0.135, 0.056),
+    "viewx-r3": (0.005, 0.008, 0.013, 0.063, 0.041, 0.013),
+}
+
+
+@dataclass
+class Entry:
+    """One variant of a study, with the results of those of its seeds that have run."""
+
+    name: str
+    env: str
+    frames: int
+    results: list[Any]
+
+    @property
+    def task(self) -> str:
+        return short_task(self.env)
+
+    def scores(self, metric: str = "return_mean", env: str | None = None) -> list[float]:
+        return [result["scores"][env or self.env][metric] for result in self.results]
+
+    @property
+    def curves(self) -> np.ndarray:
+        return np.array([result["curve"] for result in self.results])
+
+    @property
+    def curve_frames(self) -> np.ndarray:
+        return np.linspace(0, self.frames, self.curves.shape[1] + 1)[1:]
+
+
+def entries(study: str) -> list[Entry]:
+    recorded = read_results()
+    found: dict[str, Entry] = {}
+    for trial in trials(study):
+        variant = trial.variant
+        name = variant.bonus.name if "bonus.name=" in trial.label else trial.label.split(",")[0]
+        entry = found.setdefault(trial.label, Entry(name, variant.env.id, variant.frames, []))
+        entry.results += [recorded[trial.key]] if trial.key in recorded else []
+    return list(found.values())
+
+
+def by_seed(values: Sequence[float], digits: int = 3) -> str:
+    if not values:
+        return NOT_RUN
+    each = ", ".join(f"{value:.{digits}f}" for value in values)
+    return f"{np.mean(values):.{digits}f} ({each})" if len(values) > 1 else each
+
+
+def _millions(frames: float) -> str:
+    return f"{frames / 1e6:.3g}M"
+
+
+def returns(study: str) -> Rows:
+    return [
+        {"Task": entry.task, "Agent": entry.name, "Frames": _millions(entry.frames), "Return": by_seed(entry.scores())}
+        for entry in entries(study)
+    ]
+
+
+def tasks(study: str) -> Rows:
+    return [{title: cell for title, cell in row.items() if title != "Agent"} for row in returns(study)]
+
+
+def targets(study: str) -> Rows:
+    rows = []
+    for entry, row in zip(entries(study), tasks(study), strict=True):
+        published, target = TARGETS[entry.task]
+        verdict = ("met" if np.mean(entry.scores()) >= target else "missed") if entry.results else ""
+        rows.append(row | {"Published": published, "Target": verdict})
+    return rows
+
+
+def _race(entry: Entry, best: float) -> str:
+    """The return, and the median frames after which training first reached 90% of `best`."""
+    if not entry.results:
+        return NOT_RUN
+    frames = np.median(np.where(entry.curves >= 0.9 * best, entry.curve_frames, np.inf).min(1))
+    return by_seed(entry.scores()) + (f"; {_millions(frames)}" if np.isfinite(frames) and best > 0.5 else "")
+
+
+def races(study: str) -> Rows:
+    """A row per agent and a column per task."""
+    found, rows = entries(study), {}
+    for entry in found:
+        best = max((np.mean(other.scores()) for other in found if other.results and other.env == entry.env), default=0)
+        rows.setdefault(entry.name, {"Agent": entry.name})[entry.task] = _race(entry, best)
+    return list(rows.values())
+
+
+def league(study: str) -> Rows:
+    def speed(name: str) -> str:
+        rates = [result["frames_per_second"] for e in entries(study) if e.name == name for result in e.results]
+        return f"{round(np.median(rates), -3):,.0f}" if rates else ""
+
+    return [row | {"Frames/s": speed(row["Agent"])} for row in races(study)]
+
+
+def transfer(study: str) -> Rows:
+    envs, rows = SUITES["table5"], []
+
+    def row(name: str, cells: Sequence[str]) -> dict[str, str]:
+        titles = (short_task(env).removeprefix("ObstructedMaze-") for env in envs)
+        return {"Agent": name, **dict(zip(titles, cells, strict=True))}
+
+    found = entries(study)
+    for entry in found:
+        rows.append(row(entry.name, [by_seed(entry.scores(env=env), 2) for env in envs]))
+        if entry.name in TABLE_5:
+            rows.append(row(f"{entry.name}, published", [f"{value:.2f}" for value in TABLE_5[entry.name]]))
+    return [*rows, row("random", [by_seed(found[0].scores("random_return", env)[:1], 2) for env in envs])]
+
+
+def embeddings(study: str) -> Rows:
+    rows = []
+    for entry in entries(study):
+        if results := [result for result in entry.results if "auc" in result]:
+            areas = {"AUC": [r["auc"] for r in results], "AUC untrained": [r["untrained_auc"] for r in results]}
+            paid = {kind: [r["actions"][kind] for r in results] for kind in ("Open door", "Turn", "Move forward")}
+            rows.append({"Bonus": entry.name} | {title: by_seed(each) for title, each in (areas | paid).items()})
+    return rows or [{"Bonus": NOT_RUN}]
+
+
+def rooms(study: str) -> Rows:
+    return [
+        {"Bonus": entry.name, "Reaches the goal": by_seed(entry.scores("success_rate"))}
+        | {"Cells visited": by_seed(entry.scores("cells_visited"), 0)}
+        for entry in entries(study)
+    ]
+
+
+TABLES: dict[str, Callable[[str], Rows]] = {
+    table.__name__: table for table in (returns, tasks, targets, races, league, transfer, embeddings, rooms)
+}

@@ -1,0 +1,12 @@
+# ViewX's Table 5 with our defaults: no reward on BlockedUnlockPickup. Score it with `eval --env table5`.
+seeds: 10-12
+env: MiniGrid-BlockedUnlockPickup-v0
+task_agnostic: true
+frames: 2.5M
+variants:
+  viewx: {bonus: viewx}
+  viewx-r1: {bonus: viewx-r1}
+  viewx-r2: {bonus: viewx-r2}
+  viewx-r3: {bonus: viewx-r3}
+  cbet: {bonus: cbet}
+  count: {bonus: count}
