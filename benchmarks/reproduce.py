@@ -65,6 +65,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("studies", nargs="*", metavar="STUDY", help=f"By default all of: {', '.join(STUDIES)}.")
     parser.add_argument("--seeds", nargs="+", type=int, help="Only these of each study's seeds.")
+    parser.add_argument("--variants", nargs="+", default=[""], help="Only those whose label holds one of these.")
     parser.add_argument("--runs", type=Path, default=Path("runs/studies"), help="Where the run folders go.")
     parser.add_argument("--out", type=Path, default=RESULTS, help="Name a new file to repeat what is recorded.")
     options = parser.parse_args()
@@ -73,7 +74,8 @@ def main() -> None:
     wanted = [trial for study in options.studies or STUDIES for trial in trials(study)]
     options.runs.mkdir(parents=True, exist_ok=True)
     for trial in sorted(wanted, key=lambda trial: trial.seed):
-        if options.seeds and trial.seed not in options.seeds:
+        is_named = any(text in trial.label for text in options.variants)
+        if not is_named or (options.seeds and trial.seed not in options.seeds):
             continue
         with contextlib.suppress(filelock.Timeout), filelock.FileLock(options.runs / f"{trial.key}.lock", timeout=0):
             if trial.key not in read_results(options.out):

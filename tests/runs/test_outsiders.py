@@ -19,7 +19,7 @@ OWN_BONUS = f"{ROOT}/examples/own_bonus.py:Curious"
 
 def test_a_bonus_in_a_file_is_swept_logged_resumed_and_evaluated():
     jaxplore.check_bonus(OWN_BONUS)
-    settings = {"bonus": OWN_BONUS, "sweep": {"bonus.power": [0, 4]}, "learner": {"decay_frames": 1000}}
+    settings = {"bonus": OWN_BONUS, "sweep": {"bonus.power": [0, 4]}, "learner": {"decay_frames": 1000, "lr": 1e-4}}
     train(frames=128, **settings)
     run = train(resume=True, **settings)
     flat, steep = (run.curve("intrinsic_reward", variant)[1] for variant in run.variants)
