@@ -74,11 +74,11 @@ COUNTING = [
     ("none", {}, lambda p: 0 * p.reward),
     ("viewx", {"lam": 0.5}, lambda p: (new_area(p) + 0.5) / np.sqrt(episodic_visits(p))),
     ("viewx", {"discount": "first_visit"}, lambda p: (new_area(p) + 1) * (episodic_visits(p) == 1)),
-    ("viewx", {"count_key": "full_state"}, lambda p: (new_area(p) + 3) / np.sqrt(episodic_visits(p, *full_states(p)))),
+    ("viewx", {"count_key": "full_state"}, lambda p: (new_area(p) + 1) / np.sqrt(episodic_visits(p, *full_states(p)))),
     ("viewx-r1", {}, new_area),
     ("viewx-r2", {}, lambda p: new_area(p) / np.sqrt(episodic_visits(p))),
-    ("viewx-r3", {}, lambda p: ((new_area(p) > 0) + 3) / np.sqrt(episodic_visits(p))),
-    ("viewx-location", {}, lambda p: (new_area(p, stood_on=True) + 3) / np.sqrt(episodic_visits(p))),
+    ("viewx-r3", {}, lambda p: ((new_area(p) > 0) + 1) / np.sqrt(episodic_visits(p))),
+    ("viewx-location", {}, lambda p: (new_area(p, stood_on=True) + 1) / np.sqrt(episodic_visits(p))),
     ("count", {}, lambda p: 1 / np.sqrt(lifelong_visits(p, p.next_obs))),
     ("count", {"shared_counts": False}, lambda p: 1 / np.sqrt(lifelong_visits(p, p.next_obs, shared=False))),
     ("count", {"counts": "random", "clear_probability": 1, "shared_counts": False}, lambda p: 1 + 0 * p.reward),
@@ -164,4 +164,4 @@ def test_the_learned_view_pays_for_predicted_area():
     for sensors, obs in ((guessed.sensors, play.obs), (guessed.next_sensors, play.next_obs)):
         sensors["top_down"] = np.asarray(jax.jit(bonus.predict, static_argnums=1)(state.params, play.spec, obs)) > 0
     assert (new_area(guessed) != new_area(play)).any()
-    np.testing.assert_allclose(pay(bonus, state, play), (new_area(guessed) + 3) / np.sqrt(episodic_visits(play)), 1e-5)
+    np.testing.assert_allclose(pay(bonus, state, play), (new_area(guessed) + 1) / np.sqrt(episodic_visits(play)), 1e-5)
