@@ -62,7 +62,7 @@ class Learner(ABC, Generic[LearnerOptionsT]):
         value_loss = 0.5 * jnp.square(outputs.values - targets).sum(-1).mean()
         entropy = -(jnp.exp(log_policy) * log_policy).sum(-1).mean()
         loss = policy_loss + options.value_coef * value_loss - options.entropy * entropy
-        metrics = {"policy_loss": policy_loss, "value_loss": value_loss, "entropy": entropy}
+        metrics: Metrics = {"policy_loss": policy_loss, "value_loss": value_loss, "entropy": entropy}
         return loss - options.barrier * log_policy.mean(), metrics
 
     def bootstrapping(self, params: PyTree, trajectory: Trajectory, outputs: Outputs) -> dict[str, Array]:
