@@ -67,7 +67,7 @@ def main() -> None:
     parser.add_argument("--seeds", nargs="+", type=int, help="Only these of each study's seeds.")
     parser.add_argument("--variants", nargs="+", default=[""], help="Only those whose label holds one of these.")
     parser.add_argument("--runs", type=Path, default=Path("runs/studies"), help="Where the run folders go.")
-    parser.add_argument("--out", type=Path, default=RESULTS, help="Name a new file to repeat what is recorded.")
+    parser.add_argument("--out", type=Path, default=RESULTS, help="What it holds is not run again.")
     options = parser.parse_args()
     if strangers := set(options.studies) - set(STUDIES):
         parser.error(f"there is no study {min(strangers)!r}. Choose from: {', '.join(STUDIES)}.")

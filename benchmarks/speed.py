@@ -134,11 +134,15 @@ class Benchmark:
 
 
 PARTS = [name for name in vars(Benchmark) if not name.startswith("_") and name not in ("ours", "peer")]
+WITHIN = {"peer_training": "training"}
+"""What is measured only as a share of another part."""
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS, help="Other parts keep their saved results.")
+    parser.add_argument(
+        "--only", nargs="+", choices=[*PARTS, *WITHIN], default=PARTS, help="Other parts keep their saved results."
+    )
     parser.add_argument("--out", type=Path, default=HERE / "results/speed.json")
     parser.add_argument("--peers", type=Path, default=HERE.parent / ".venv-peers", help="The peers' environment.")
     options = parser.parse_args()
@@ -147,7 +151,7 @@ def main() -> None:
     processor = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text()) or [platform.machine()]
     results["machine"] = benchmark.ours("provenance") | {"cpu": processor[0], "cores": len(CORES)}
     options.out.parent.mkdir(parents=True, exist_ok=True)
-    for part in options.only:
+    for part in dict.fromkeys(WITHIN.get(name, name) for name in options.only):
         results[part] = getattr(benchmark, part)()
         options.out.write_text(json.dumps(results, indent=1) + "\n")
 

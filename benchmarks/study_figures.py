@@ -29,7 +29,7 @@ def curves(found: Sequence[Entry], against_published: bool = False) -> Figure:
         if against_published:
             published = axis.axhline(TARGETS[entry.task][1], color="#555555", linestyle="--", linewidth=1)
             lines["ViewX as published, after four times the frames"] = published
-        axis.set(xlim=(0, entry.frames), ylim=(0, 1))
+        axis.set(xlim=(0, entry.frames), ylim=(-0.03, 1))
         axis.set_title(entry.task, fontsize=11)
         axis.xaxis.set_major_formatter(EngFormatter(sep=""))
         axis.locator_params("x", nbins=5)

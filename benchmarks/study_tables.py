@@ -118,8 +118,10 @@ def races(study: str) -> Rows:
 
 
 def league(study: str) -> Rows:
+    found = entries(study)
+
     def speed(name: str) -> str:
-        rates = [result["frames_per_second"] for e in entries(study) if e.name == name for result in e.results]
+        rates = [result["frames_per_second"] for entry in found if entry.name == name for result in entry.results]
         return f"{round(np.median(rates), -3):,.0f}" if rates else ""
 
     return [row | {"Frames/s": speed(row["Agent"])} for row in races(study)]
