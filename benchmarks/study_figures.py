@@ -57,6 +57,6 @@ def roc(found: Sequence[Entry]) -> Figure:
 def figures() -> dict[str, Figure]:
     return {
         "table4": curves(entries("table4"), against_published=True),
-        "league": curves([entry for entry in entries("league") if entry.task == "MultiRoom-N7-S8"]),
+        "league": curves(entries("league")),
         "roc": roc(entries("simclr")),
     }

@@ -12,6 +12,7 @@ from jaxplore.analysis.series import short_task
 
 Rows = list[dict[str, str]]
 NOT_RUN = "not run"
+TUNING_MARGIN = 0.02
 
 # By task: the published return and its frames, and the return that we aim for.
 TARGETS = {
@@ -127,6 +128,34 @@ def league(study: str) -> Rows:
     return [row | {"Frames/s": speed(row["Agent"])} for row in races(study)]
 
 
+def grids(study: str) -> dict[str, dict[str, list[float]]]:
+    """By bonus, then by setting with the defaults first: the mean return over all of training, on each task."""
+    found: dict[str, dict[str, list[float]]] = {}
+    for entry in entries(study):
+        areas = found.setdefault(entry.name.split()[0], {}).setdefault(entry.name, [])
+        areas += [entry.curves.mean()] if entry.results else []
+    return found
+
+
+def winner(grid: dict[str, list[float]]) -> str:
+    """The best setting. One seed is noisy, so the defaults start ahead by a margin."""
+    defaults = next(iter(grid))
+    return max(grid, key=lambda name: np.mean(grid[name] or [0]) + TUNING_MARGIN * (name == defaults))
+
+
+def tuning(study: str) -> Rows:
+    def cell(grid: dict[str, list[float]], name: str) -> str:
+        change = name.partition(" with ")[2]
+        text = f"{change}: " * bool(change) + (", ".join(f"{area:.2f}" for area in grid[name]) or NOT_RUN)
+        return f"**{text}**" if name == winner(grid) else text
+
+    return [
+        {"Bonus": bonus}
+        | {title: cell(grid, name) for title, name in zip(("Defaults", "Second", "Third"), grid, strict=True)}
+        for bonus, grid in grids(study).items()
+    ]
+
+
 def transfer(study: str) -> Rows:
     envs, rows = SUITES["table5"], []
 
@@ -153,13 +182,15 @@ def embeddings(study: str) -> Rows:
 
 
 def rooms(study: str) -> Rows:
-    return [
-        {"Bonus": entry.name, "Reaches the goal": by_seed(entry.scores("success_rate"))}
-        | {"Cells visited": by_seed(entry.scores("cells_visited"), 0)}
-        for entry in entries(study)
-    ]
+    rows = []
+    for entry in entries(study):
+        if counts := [np.array(result["rooms"]) for result in entry.results if "rooms" in result]:
+            entered = [np.average(np.arange(len(each)) + 1, weights=each) for each in counts]
+            last = [each[-1] / each.sum() for each in counts]
+            rows.append({"Bonus": entry.name, "Rooms entered": by_seed(entered, 1), "Enters all": by_seed(last, 2)})
+    return rows or [{"Bonus": NOT_RUN}]
 
 
 TABLES: dict[str, Callable[[str], Rows]] = {
-    table.__name__: table for table in (returns, tasks, targets, races, league, transfer, embeddings, rooms)
+    table.__name__: table for table in (returns, tasks, targets, races, league, tuning, transfer, embeddings, rooms)
 }

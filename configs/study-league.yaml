@@ -1,6 +1,20 @@
-# Every bonus under our defaults, with one budget, on MultiRoom-N7-S8 and KeyCorridorS4R3.
+# Every bonus with the best settings of its grid in study-tuning, on MultiRoom-N7-S8 and KeyCorridorS4R3.
 seeds: 10-12
 frames: 2.5M
 sweep:
   env: [MiniGrid-MultiRoom-N7-S8-v0, MiniGrid-KeyCorridorS4R3-v0]
-  bonus: [viewx, ec-simclr, ride-simclr, ride-minagg, ride, noveld, e3b, ec, cbet, made, count, icm, rnd, none]
+variants:
+  viewx with coef 0.03: {bonus: {name: viewx, coef: 0.03}}
+  ec-simclr: {bonus: ec-simclr}
+  ride-simclr: {bonus: ride-simclr}
+  ride-minagg: {bonus: ride-minagg}
+  ride: {bonus: ride}
+  noveld: {bonus: noveld}
+  e3b: {bonus: e3b}
+  ec: {bonus: ec}
+  cbet with coef 0.03: {bonus: {name: cbet, coef: 0.03}}
+  made: {bonus: made}
+  count: {bonus: count}
+  icm: {bonus: icm}
+  rnd: {bonus: rnd}
+  none: {bonus: none}

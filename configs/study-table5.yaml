@@ -8,5 +8,6 @@ variants:
   viewx-r1: {bonus: viewx-r1}
   viewx-r2: {bonus: viewx-r2}
   viewx-r3: {bonus: viewx-r3}
+  viewx-r3 with lambda 0: {bonus: {name: viewx-r3, lam: 0}}
   cbet: {bonus: cbet}
   count: {bonus: count}

@@ -3,10 +3,14 @@ import json
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
+from minigrid.core.constants import OBJECT_TO_IDX
 
 from jaxplore.analysis import evaluate
+from jaxplore.analysis.play import Episodes
 from jaxplore.config.resolve import resolve
 from tests.support import GRID, ROOT
 
@@ -37,7 +41,7 @@ def test_reproducing_records_each_trial_once(benchmark_module, monkeypatch):
     (variant,) = resolve(GRID, {"frames": 1600})[0].variants.values()
     trials = [reproduce.Trial("tiny", variant, seed) for seed in (0, 1)]
     monkeypatch.setattr(reproduce, "trials", lambda study: trials)
-    monkeypatch.setattr(reproduce, "EPISODES", 20)
+    monkeypatch.setattr(benchmark_module("study_measures"), "EPISODES", 20)
     for more in (["--seeds", "1"], []):
         monkeypatch.setattr(sys, "argv", ["reproduce.py", "table4", "league", "--out", "out.jsonl", *more])
         reproduce.main()
@@ -61,3 +65,34 @@ def test_a_race_gives_each_seed_and_the_median_frames_to_nine_tenths_of_the_best
     ]
     monkeypatch.setattr(tables, "entries", lambda study: found)
     assert [row["Task"] for row in tables.races("")] == ["0.800 (0.900, 0.700, 0.800); 3M", "0.700", "not run"]
+
+
+def test_tuning_marks_the_best_setting_and_keeps_the_defaults_in_a_close_race(benchmark_module, monkeypatch):
+    tables = benchmark_module("study_tables")
+    areas = {"a": (0.5, 0.5), "a with x 1": (0.5, 0.52), "a with y 2": (0.6, 0)}
+    areas |= {"b": (0.5, 0.1), "b with x 1": (0.4, 0.4), "b with y 2": (0.6, 0.1)}
+    found = [tables.Entry(name, "Task", 1, [{"curve": [0, 2 * area]}]) for name in areas for area in areas[name]]
+    monkeypatch.setattr(tables, "entries", lambda study: found)
+    assert [list(row.values()) for row in tables.tuning("")] == [
+        ["a", "**0.50, 0.50**", "x 1: 0.50, 0.52", "y 2: 0.60, 0.00"],
+        ["b", "0.50, 0.10", "**x 1: 0.40, 0.40**", "y 2: 0.60, 0.10"],
+    ]
+
+
+def test_the_league_runs_the_winner_of_each_grid_on_other_seeds(benchmark_module):
+    studies, tables = benchmark_module("studies"), benchmark_module("study_tables")
+    winners = [tables.winner(grid) for grid in tables.grids("tuning").values()]
+    tuning, league = studies.trials("tuning"), studies.trials("league")
+    chosen = {trial._replace(seed=0).key for trial in tuning if trial.label.split(",")[0] in winners}
+    assert {trial._replace(seed=0).key for trial in league} == chosen
+    assert not {trial.seed for trial in tuning} & {trial.seed for trial in league}
+
+
+def test_a_room_counts_once_and_only_before_the_episode_ends(benchmark_module):
+    corridor = np.zeros((4, 3, 5, 1, 3), int)
+    corridor[:, :, [1, 3], 0, 0] = OBJECT_TO_IDX["door"]
+    walks = np.array([[0, 0, 1, 2], [1, 0, 1, 2], [1, 2, 3, 4]]).T
+    done = np.array([[0, 1, 0, 0], [0, 0, 0, 1], [0, 0, 0, 1]], bool).T
+    pose = np.stack([walks, 0 * walks, 0 * walks], -1)
+    trajectory = SimpleNamespace(sensors={"world": corridor}, next_sensors={"pose": pose}, done=done, first=done)
+    assert benchmark_module("study_measures").rooms_entered(Episodes(trajectory, None)) == [1, 1, 1]
