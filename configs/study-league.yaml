@@ -12,9 +12,9 @@ variants:
   noveld: {bonus: noveld}
   e3b: {bonus: e3b}
   ec: {bonus: ec}
-  cbet with coef 0.03: {bonus: {name: cbet, coef: 0.03}}
+  cbet: {bonus: cbet}
   made: {bonus: made}
-  count: {bonus: count}
+  count with counts episodic: {bonus: {name: count, counts: episodic}}
   icm: {bonus: icm}
   rnd: {bonus: rnd}
   none: {bonus: none}
