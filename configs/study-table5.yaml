@@ -5,6 +5,7 @@ task_agnostic: true
 frames: 2.5M
 variants:
   viewx: {bonus: viewx}
+  viewx with raw integers: {bonus: viewx, network: {input: raw}}
   viewx-r1: {bonus: viewx-r1}
   viewx-r2: {bonus: viewx-r2}
   viewx-r3: {bonus: viewx-r3}
