@@ -147,7 +147,7 @@ def tuning(study: str) -> Rows:
     def cell(grid: dict[str, list[float]], name: str) -> str:
         change = name.partition(" with ")[2]
         text = f"{change}: " * bool(change) + (", ".join(f"{area:.2f}" for area in grid[name]) or NOT_RUN)
-        return f"**{text}**" if name == winner(grid) else text
+        return f"{text} ✓" if name == winner(grid) else text
 
     return [
         {"Bonus": bonus}

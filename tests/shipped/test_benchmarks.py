@@ -74,8 +74,8 @@ def test_tuning_marks_the_best_setting_and_keeps_the_defaults_in_a_close_race(be
     found = [tables.Entry(name, "Task", 1, [{"curve": [0, 2 * area]}]) for name in areas for area in areas[name]]
     monkeypatch.setattr(tables, "entries", lambda study: found)
     assert [list(row.values()) for row in tables.tuning("")] == [
-        ["a", "**0.50, 0.50**", "x 1: 0.50, 0.52", "y 2: 0.60, 0.00"],
-        ["b", "0.50, 0.10", "**x 1: 0.40, 0.40**", "y 2: 0.60, 0.10"],
+        ["a", "0.50, 0.50 ✓", "x 1: 0.50, 0.52", "y 2: 0.60, 0.00"],
+        ["b", "0.50, 0.10", "x 1: 0.40, 0.40 ✓", "y 2: 0.60, 0.10"],
     ]
 
 
