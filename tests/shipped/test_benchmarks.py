@@ -39,7 +39,7 @@ def test_every_recorded_result_belongs_to_the_present_settings_of_a_study(benchm
 def test_reproducing_records_each_trial_once(benchmark_module, monkeypatch):
     reproduce = benchmark_module("reproduce")
     (variant,) = resolve(GRID, {"frames": 1600})[0].variants.values()
-    trials = [reproduce.Trial("tiny", variant, seed) for seed in (0, 1)]
+    trials = [benchmark_module("studies").Trial("tiny", variant, seed) for seed in (0, 1)]
     monkeypatch.setattr(reproduce, "trials", lambda study: trials)
     monkeypatch.setattr(benchmark_module("study_measures"), "EPISODES", 20)
     for more in (["--seeds", "1"], []):
