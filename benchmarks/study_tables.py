@@ -150,8 +150,7 @@ def tuning(study: str) -> Rows:
         return f"{text} ✓" if name == winner(grid) else text
 
     return [
-        {"Bonus": bonus}
-        | {title: cell(grid, name) for title, name in zip(("Defaults", "Second", "Third"), grid, strict=True)}
+        {"Bonus": bonus} | {f"Change {n}" if n else "Defaults": cell(grid, name) for n, name in enumerate(grid)}
         for bonus, grid in grids(study).items()
     ]
 
