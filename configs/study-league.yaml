@@ -12,7 +12,7 @@ variants:
   noveld: {bonus: noveld}
   e3b: {bonus: e3b}
   ec: {bonus: ec}
-  cbet: {bonus: cbet}
+  cbet with coef 0.003: {bonus: {name: cbet, coef: 0.003}}
   made: {bonus: made}
   count with counts episodic: {bonus: {name: count, counts: episodic}}
   icm: {bonus: icm}
