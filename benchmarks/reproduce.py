@@ -5,12 +5,11 @@ Stop it at any time, and run it again to go on. Several copies share the work, s
 
 import argparse
 import contextlib
-import json
 from pathlib import Path
 
 import filelock
 import jax
-from studies import RESULTS, STUDIES, read_results, trials
+from studies import RESULTS, STUDIES, read_results, record, trials
 from study_measures import measure
 
 
@@ -20,7 +19,9 @@ def main() -> None:
     parser.add_argument("--seeds", nargs="+", type=int, help="Only these of each study's seeds.")
     parser.add_argument("--variants", nargs="+", default=[""], help="Only those whose label holds one of these.")
     parser.add_argument("--runs", type=Path, default=Path("runs/studies"), help="Where the run folders go.")
-    parser.add_argument("--out", type=Path, default=RESULTS, help="What it holds is not run again.")
+    parser.add_argument(
+        "--out", type=Path, default=RESULTS, help="What it holds is not run again. Its settings go in a file beside it."
+    )
     options = parser.parse_args()
     if strangers := set(options.studies) - set(STUDIES):
         parser.error(f"there is no study {min(strangers)!r}. Choose from: {', '.join(STUDIES)}.")
@@ -32,9 +33,9 @@ def main() -> None:
             continue
         with contextlib.suppress(filelock.Timeout), filelock.FileLock(options.runs / f"{trial.key}.lock", timeout=0):
             if trial.key not in read_results(options.out):
-                line = json.dumps(measure(trial, options.runs / trial.key), separators=(",", ":"))
-                with options.out.open("a", encoding="utf-8") as file:
-                    file.write(line + "\n")
+                result = measure(trial, options.runs / trial.key)
+                with filelock.FileLock(options.runs / "results.lock"):
+                    record(trial, result, options.out)
                 jax.clear_caches()
 
 

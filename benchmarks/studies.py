@@ -1,10 +1,17 @@
-"""The `study-*` presets, and the file that holds one line of results for each of their agents."""
+"""The `study-*` presets, and the files that hold their results.
 
+A results file has a line per agent, whose key is `ID-SEED`. The `.settings.jsonl` beside it spells out what each ID was
+trained with. Those settings are read like a saved run's config, so a result outlives the options that are added later.
+"""
+
+import contextlib
+import functools
 import hashlib
 import json
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from jaxplore import UsageError
 from jaxplore.config.files import presets
 from jaxplore.config.resolve import resolve
 from jaxplore.config.schema import Variant
@@ -15,6 +22,15 @@ ROC_GRID = [(step / 20) ** 2 for step in range(21)]
 """The false positive rates at which a curve is kept."""
 
 
+def _id_of(variant: Variant) -> str:
+    """A hash of the settings that can change a result."""
+    settings = variant.model_dump(mode="json", exclude={"env": variant.env.of_the_machine})
+    for section, horizon in (("learner", "decay_frames"), ("bonus", "fade_frames")):
+        if settings[section][horizon] == variant.frames:
+            settings[section][horizon] = None
+    return hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()[:12]
+
+
 class Trial(NamedTuple):
     label: str
     variant: Variant
@@ -22,9 +38,8 @@ class Trial(NamedTuple):
 
     @property
     def key(self) -> str:
-        """It changes with any setting, so a result never outlives its config. Studies share equal trials."""
-        settings = json.dumps(self.variant.model_dump(mode="json"), sort_keys=True)
-        return f"{hashlib.sha256(settings.encode()).hexdigest()[:12]}-{self.seed}"
+        """Where `read_results` has its result. Studies share equal trials."""
+        return f"{_id_of(self.variant)}-{self.seed}"
 
 
 def trials(study: str) -> list[Trial]:
@@ -32,6 +47,57 @@ def trials(study: str) -> list[Trial]:
     return [Trial(label, variant, seed) for seed in config.seeds for label, variant in config.variants.items()]
 
 
+def settings_file(results: Path) -> Path:
+    return results.with_name(f"{results.name.removesuffix('.jsonl')}.settings.jsonl")
+
+
+def _text(path: Path) -> str:
+    return path.read_text("utf-8") if path.exists() else ""
+
+
+def _records(text: str) -> list[Any]:
+    records = []
+    for line in text.splitlines():
+        with contextlib.suppress(json.JSONDecodeError):  # Another copy is writing it, or was killed while it did.
+            records.append(json.loads(line))
+    return records
+
+
+@functools.cache
+def _present_id(settings: str) -> str | None:
+    """None if this version refuses them."""
+    try:
+        (variant,) = resolve(json.loads(settings))[0].variants.values()
+    except UsageError:
+        return None
+    return _id_of(variant)
+
+
+@functools.lru_cache(maxsize=4)
+def _by_present_key(results: str, *settings: str) -> dict[str, Any]:
+    stored = {record["id"]: record["settings"] for text in settings for record in _records(text)}
+    found = {}
+    for result in _records(results):
+        stored_id, _, seed = result["key"].partition("-")
+        present_id = _present_id(json.dumps(stored[stored_id])) if stored_id in stored else None
+        found[f"{present_id or stored_id}-{seed}"] = result
+    return found
+
+
 def read_results(path: Path = RESULTS) -> dict[str, Any]:
-    lines = path.read_text("utf-8").splitlines() if path.exists() else []
-    return {result["key"]: result for result in map(json.loads, lines)}
+    """By `Trial.key`. A file with no settings beside it borrows ours, and a line that neither knows keeps its key."""
+    return dict(_by_present_key(_text(path), _text(settings_file(RESULTS)), _text(settings_file(path))))
+
+
+def _append(path: Path, record: Any) -> None:
+    unfinished = _text(path)[-1:] not in ("", "\n")
+    with path.open("ab") as file:
+        file.write(("\n" * unfinished + json.dumps(record, separators=(",", ":")) + "\n").encode())
+
+
+def record(trial: Trial, result: dict[str, Any], path: Path) -> None:
+    """Append the result, after its settings so that no reader sees it without them. Writers must take turns."""
+    companion, trial_id = settings_file(path), _id_of(trial.variant)
+    if all(stored["id"] != trial_id for stored in _records(_text(companion))):
+        _append(companion, {"id": trial_id, "settings": trial.variant.model_dump(mode="json")})
+    _append(path, result)

@@ -33,7 +33,70 @@ def benchmark_module(monkeypatch):
 def test_every_recorded_result_belongs_to_the_present_settings_of_a_study(benchmark_module):
     studies = benchmark_module("studies")
     current = {trial.key for study in studies.STUDIES for trial in studies.trials(study)}
-    assert studies.read_results() and studies.read_results().keys() <= current
+    lines = [json.loads(line) for line in studies.RESULTS.read_text().splitlines()]
+    assert studies.read_results().keys() <= current and len(studies.read_results()) == len(lines) > 0
+    stored = [json.loads(line)["id"] for line in studies.settings_file(studies.RESULTS).read_text().splitlines()]
+    assert sorted(stored) == sorted({line["key"].partition("-")[0] for line in lines})
+
+
+@pytest.fixture
+def studies(benchmark_module):
+    return benchmark_module("studies")
+
+
+@pytest.fixture
+def trial_of(studies):
+    def trial(*overrides, seed=0):
+        (variant,) = resolve(None, *overrides)[0].variants.values()
+        return studies.Trial("", variant, seed)
+
+    return trial
+
+
+def stored_earlier(settings):
+    """A results file from another version, whose hash of the same settings was another."""
+    Path("old.settings.jsonl").write_text(json.dumps({"id": "0123456789ab", "settings": settings}) + "\n")
+    Path("old.jsonl").write_text('{"key": "0123456789ab-0"}\n')
+    return Path("old.jsonl")
+
+
+def test_a_result_outlives_an_option_that_is_added_later(studies, trial_of):
+    settings = trial_of().variant.model_dump(mode="json")
+    del settings["network"]["dtype"], settings["bonus"]["fade_floor"]
+    assert list(studies.read_results(stored_earlier(settings))) == [trial_of().key]
+    assert trial_of().key not in (trial_of({"bonus.fade_floor": 0.9}).key, trial_of(seed=1).key)
+
+
+def test_a_result_does_not_outlive_a_changed_default(studies, trial_of):
+    then = trial_of({"learner.gamma": 0.5})
+    found = studies.read_results(stored_earlier(then.variant.model_dump(mode="json")))
+    assert then.key in found and trial_of().key not in found
+
+
+def test_a_result_whose_settings_are_now_refused_is_kept_and_matches_nothing(studies, trial_of):
+    settings = trial_of().variant.model_dump(mode="json") | {"withdrawn": 1}
+    assert list(studies.read_results(stored_earlier(settings))) == ["0123456789ab-0"]
+
+
+def test_a_key_leaves_out_what_cannot_change_a_result(studies, trial_of):
+    maze = {"env": "miniworld:MazeS2", "frames": 5000}
+    elsewhere = trial_of(maze, {"env.workers": 7, "env.timeout": 5, "learner.decay_frames": 5000})
+    assert trial_of(maze).key in studies.read_results(stored_earlier(elsewhere.variant.model_dump(mode="json")))
+    assert trial_of(maze, {"bonus.fade_frames": 5000}).key == trial_of(maze).key
+    for change in ({"bonus.fade_frames": 6000}, {"learner.decay_frames": 6000}, {"env.image_size": 20}):
+        assert trial_of(maze, change).key != trial_of(maze).key
+
+
+def test_a_file_with_no_settings_beside_it_keeps_its_lines(studies, trial_of):
+    key, ours = next(iter(studies.read_results().items()))
+    path, before = Path("mine.jsonl"), f'{json.dumps(ours)}\n{{"key": "0123456789ab-3"}}\n{{"key": "cut sh'
+    path.write_text(before)
+    assert list(studies.read_results(path)) == [key, "0123456789ab-3"]
+    added = [trial_of(seed=seed) for seed in (0, 1)]
+    for trial in added:
+        studies.record(trial, {"key": trial.key}, path)
+    assert list(studies.read_results(path)) == [key, "0123456789ab-3", *(trial.key for trial in added)]
+    assert path.read_text().startswith(before) and len(Path("mine.settings.jsonl").read_text().splitlines()) == 1
 
 
 def test_reproducing_records_each_trial_once(benchmark_module, monkeypatch):
