@@ -11,6 +11,7 @@ from jaxplore.errors import UsageError, unknown
 _PACKAGE = Path(__file__).parents[1]
 # A wheel holds the presets inside the package, a clone beside it.
 PRESETS = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
+_PRESET_FOLDERS = "viewx", "ride-simclr", "ours", "studies", "."
 _MAX_BYTES = 2**24
 
 
@@ -55,7 +56,9 @@ def to_yaml(mapping: Mapping[str, Any]) -> str:
 
 
 def presets() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(PRESETS.glob("*.yaml"))}
+    """By name, which leaves out the folder. The files in `parts` are only bases."""
+    paths = (path for folder in _PRESET_FOLDERS for path in (PRESETS / folder).glob("*.yaml"))
+    return {path.stem: path for path in sorted(paths, key=lambda path: path.name)}
 
 
 def preset_summary(path: Path) -> str:
@@ -68,9 +71,13 @@ def locate(name: str | Path, folder: Path = Path()) -> Path:
     path = folder / Path(name).expanduser()
     if path.is_file():
         return path
-    shipped = {path.relative_to(PRESETS).as_posix(): path for path in PRESETS.rglob("*.yaml")}
+    named = {path.name: path for path in presets().values()}
+    shipped = {path.relative_to(PRESETS).as_posix(): path for path in PRESETS.rglob("*.yaml")} | named
     if preset := shipped.get(f"{str(name).strip().casefold()}.yaml"):
         return preset
+    # Presets once lay directly in configs/. A clone's is not PRESETS after `pip install .`, so go by its layout.
+    if path.name in named and (moved := path.parent / named[path.name].relative_to(PRESETS)).is_file():
+        return moved
     if path.suffix.casefold() in (".yaml", ".yml") or path.is_dir():
         raise UsageError(f"There is no config file at {path}.")
     raise unknown("preset", str(name), presets(), "`jaxplore list presets` shows them.")
