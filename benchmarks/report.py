@@ -1,6 +1,6 @@
 """Make the manual's tables and figures from the files in benchmarks/results: python benchmarks/report.py
 
-A table stands between a marker and `<!-- end -->`. The marker is `<!-- TABLE of STUDY -->`, or else
+A table stands between a marker and `<!-- end -->`. The marker is `<!-- TABLE of STUDY... -->`, or else
 `<!-- FILE.json METRIC... -->` for the output of `jaxplore eval --json`.
 """
 
@@ -17,7 +17,7 @@ from jaxplore.analysis.series import short_task
 from jaxplore.analysis.text_tables import markdown
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", ROOT / "docs/results.md", ROOT / "docs/simulators.md"]
+PAGES = [ROOT / name for name in ("README.md", "docs/results.md", "docs/tuning.md", "docs/simulators.md")]
 COLUMNS = {"area_seen": ("Area seen, m²", 1), "pointnav_success": ("PointNav", 3)}
 
 
@@ -31,7 +31,7 @@ def _evaluation(name: str, *metrics: str) -> Rows:
 
 def _table(marker: re.Match) -> str:
     words = marker[2].split()
-    rows = TABLES[words[0]](words[2]) if words[1] == "of" else _evaluation(*words)
+    rows = TABLES[words[0]](*words[2:]) if words[1] == "of" else _evaluation(*words)
     return f"{marker[1]}\n{markdown(rows)}<!-- end -->"
 
 

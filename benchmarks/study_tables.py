@@ -1,6 +1,6 @@
-"""The rows of each table in docs/results.md."""
+"""The rows of each table in docs/results.md and docs/tuning.md."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -81,6 +81,10 @@ def _millions(frames: float) -> str:
     return f"{frames / 1e6:.3g}M"
 
 
+def _settings(study: str) -> str:
+    return "Published settings" if study.startswith("published") or study == "ablations" else "Our defaults"
+
+
 def returns(study: str) -> Rows:
     return [
         {"Task": entry.task, "Agent": entry.name, "Frames": _millions(entry.frames), "Return": by_seed(entry.scores())}
@@ -88,16 +92,15 @@ def returns(study: str) -> Rows:
     ]
 
 
-def tasks(study: str) -> Rows:
-    return [{title: cell for title, cell in row.items() if title != "Agent"} for row in returns(study)]
-
-
-def targets(study: str) -> Rows:
+def targets(*studies: str) -> Rows:
     rows = []
-    for entry, row in zip(entries(study), tasks(study), strict=True):
-        published, target = TARGETS[entry.task]
-        verdict = ("met" if np.mean(entry.scores()) >= target else "missed") if entry.results else ""
-        rows.append(row | {"Published": published, "Target": verdict})
+    for entry in (entry for study in studies for entry in entries(study)):
+        row = {"Task": entry.task, "Frames": _millions(entry.frames), "Return": by_seed(entry.scores())}
+        if entry.task in TARGETS:
+            published, target = TARGETS[entry.task]
+            verdict = ("met" if np.mean(entry.scores()) >= target else "missed") if entry.results else ""
+            row |= {"Published": published, "Target": verdict}
+        rows.append(row)
     return rows
 
 
@@ -109,23 +112,70 @@ def _race(entry: Entry, best: float) -> str:
     return by_seed(entry.scores()) + (f"; {_millions(frames)}" if np.isfinite(frames) and best > 0.5 else "")
 
 
-def races(study: str) -> Rows:
+def _raced(*studies: str) -> list[tuple[Entry, str]]:
+    """Each entry with its cell, against the best of these studies on its task."""
+    found = [entry for study in studies for entry in entries(study)]
+
+    def best(env: str) -> float:
+        return max((np.mean(entry.scores()) for entry in found if entry.results and entry.env == env), default=0)
+
+    return [(entry, _race(entry, best(entry.env))) for entry in found]
+
+
+def races(*studies: str) -> Rows:
     """A row per agent and a column per task."""
-    found, rows = entries(study), {}
-    for entry in found:
-        best = max((np.mean(other.scores()) for other in found if other.results and other.env == entry.env), default=0)
-        rows.setdefault(entry.name, {"Agent": entry.name})[entry.task] = _race(entry, best)
+    rows: dict[str, dict[str, str]] = {}
+    for entry, cell in _raced(*studies):
+        rows.setdefault(entry.name, {"Agent": entry.name})[entry.task] = cell
     return list(rows.values())
 
 
-def league(study: str) -> Rows:
-    found = entries(study)
+def table4(ours: str, published: str) -> Rows:
+    """A row per task: the paper, our defaults, and each agent under the published settings."""
+    rows = {
+        entry.task: {
+            "Task": entry.task,
+            "Paper": TARGETS[entry.task][0],
+            _settings(ours): f"{by_seed(entry.scores())} at {_millions(entry.frames)}",
+        }
+        for entry in entries(ours)
+    }
+    for entry, cell in _raced(published):
+        rows[entry.task][f"{_settings(published)}, {entry.name}, {_millions(entry.frames)}"] = cell
+    return list(rows.values())
+
+
+def ablations(*studies: str) -> Rows:
+    """A row per agent and a column per study. They share one task."""
+    rows: dict[str, dict[str, str]] = {}
+    for study in studies:
+        for entry, cell in _raced(study):
+            rows.setdefault(entry.name, {"Agent": entry.name})[f"{_settings(study)}, {_millions(entry.frames)}"] = cell
+    return list(rows.values())
+
+
+def _trained(study: str, entry: Entry) -> dict[str, str]:
+    return {"Trained with": _settings(study), "Frames": _millions(entry.frames)}
+
+
+def methods(*studies: str) -> Rows:
+    """A row per task of each study, and a column per agent."""
+    rows: dict[tuple[str, str], dict[str, str]] = {}
+    for study in studies:
+        for entry, cell in _raced(study):
+            rows.setdefault((study, entry.task), {"Task": entry.task} | _trained(study, entry))[entry.name] = cell
+    names = dict.fromkeys(entry.name for entry in entries(studies[0]))
+    return [row | {name: row.get(name, NOT_RUN) for name in names} for row in rows.values()]
+
+
+def league(*studies: str) -> Rows:
+    found = [entry for study in studies for entry in entries(study)]
 
     def speed(name: str) -> str:
         rates = [result["frames_per_second"] for entry in found if entry.name == name for result in entry.results]
         return f"{round(np.median(rates), -3):,.0f}" if rates else ""
 
-    return [row | {"Frames/s": speed(row["Agent"])} for row in races(study)]
+    return [row | {"Frames/s": speed(row["Agent"])} for row in races(*studies)]
 
 
 def grids(study: str) -> dict[str, dict[str, list[float]]]:
@@ -155,41 +205,51 @@ def tuning(study: str) -> Rows:
     ]
 
 
-def transfer(study: str) -> Rows:
-    envs, rows = SUITES["table5"], []
+def transfer(*studies: str) -> Rows:
+    """Each agent's rows stand together, the paper's first."""
+    envs = SUITES["table5"]
 
-    def row(name: str, cells: Sequence[str]) -> dict[str, str]:
+    def row(name: str, source: str, cells: Sequence[str]) -> dict[str, str]:
         titles = (short_task(env).removeprefix("ObstructedMaze-") for env in envs)
-        return {"Agent": name, **dict(zip(titles, cells, strict=True))}
+        return {"Agent": name, "From": source, **dict(zip(titles, cells, strict=True))}
 
-    found = entries(study)
-    for entry in found:
-        rows.append(row(entry.name, [by_seed(entry.scores(env=env), 2) for env in envs]))
-        if entry.name in TABLE_5:
-            rows.append(row(f"{entry.name}, published", [f"{value:.2f}" for value in TABLE_5[entry.name]]))
-    return [*rows, row("random", [by_seed(found[0].scores("random_return", env)[:1], 2) for env in envs])]
+    found = [(study, entry) for study in studies for entry in entries(study)]
+    rows = [row(name, "Paper", [f"{value:.3f}" for value in values]) for name, values in TABLE_5.items()]
+    rows += [row(e.name, _settings(study), [by_seed(e.scores(env=env), 2) for env in envs]) for study, e in found]
+    names = list(dict.fromkeys([*(entry.name for _, entry in found), *TABLE_5]))
+    rows.sort(key=lambda each: names.index(each["Agent"]))
+    return [*rows, row("random", "", [by_seed(found[0][1].scores("random_return", env)[:1], 2) for env in envs])]
 
 
-def embeddings(study: str) -> Rows:
+def _measured(studies: Sequence[str], measure: str) -> Iterator[tuple[dict[str, str], Entry]]:
+    """The entries that recorded it, each with the start of its row."""
+    for study in studies:
+        for entry in entries(study):
+            if any(measure in result for result in entry.results):
+                yield {"Bonus": entry.name.split()[0]} | _trained(study, entry), entry
+
+
+def embeddings(*studies: str) -> Rows:
     rows = []
-    for entry in entries(study):
-        if results := [result for result in entry.results if "auc" in result]:
-            areas = {"AUC": [r["auc"] for r in results], "AUC untrained": [r["untrained_auc"] for r in results]}
-            paid = {kind: [r["actions"][kind] for r in results] for kind in ("Open door", "Turn", "Move forward")}
-            rows.append({"Bonus": entry.name} | {title: by_seed(each) for title, each in (areas | paid).items()})
+    for row, entry in _measured(studies, "auc"):
+        results = entry.results
+        areas = {"AUC": [r["auc"] for r in results], "AUC untrained": [r["untrained_auc"] for r in results]}
+        paid = {kind: [r["actions"][kind] for r in results] for kind in ("Open door", "Turn", "Move forward")}
+        rows.append(row | {title: by_seed(each) for title, each in (areas | paid).items()})
     return rows or [{"Bonus": NOT_RUN}]
 
 
-def rooms(study: str) -> Rows:
+def rooms(*studies: str) -> Rows:
     rows = []
-    for entry in entries(study):
-        if counts := [np.array(result["rooms"]) for result in entry.results if "rooms" in result]:
-            entered = [np.average(np.arange(len(each)) + 1, weights=each) for each in counts]
-            last = [each[-1] / each.sum() for each in counts]
-            rows.append({"Bonus": entry.name, "Rooms entered": by_seed(entered, 1), "Enters all": by_seed(last, 2)})
+    for row, entry in _measured(studies, "rooms"):
+        counts = [np.array(result["rooms"]) for result in entry.results]
+        entered = by_seed([np.average(np.arange(len(each)) + 1, weights=each) for each in counts], 1)
+        last = by_seed([each[-1] / each.sum() for each in counts], 2)
+        rows.append(row | {"Rooms entered": entered, "Enters all": last, "Return": by_seed(entry.scores())})
     return rows or [{"Bonus": NOT_RUN}]
 
 
-TABLES: dict[str, Callable[[str], Rows]] = {
-    table.__name__: table for table in (returns, tasks, targets, races, league, tuning, transfer, embeddings, rooms)
+TABLES: dict[str, Callable[..., Rows]] = {
+    table.__name__: table
+    for table in (returns, targets, races, table4, ablations, methods, league, tuning, transfer, embeddings, rooms)
 }

@@ -1,5 +1,6 @@
 import importlib
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -128,6 +129,15 @@ def test_a_race_gives_each_seed_and_the_median_frames_to_nine_tenths_of_the_best
     ]
     monkeypatch.setattr(tables, "entries", lambda study: found)
     assert [row["Task"] for row in tables.races("")] == ["0.800 (0.900, 0.700, 0.800); 3M", "0.700", "not run"]
+
+
+def test_the_manual_gives_every_seed_of_every_study(benchmark_module, studies):
+    tables = benchmark_module("study_tables")
+    text = "".join((ROOT / f"docs/{name}.md").read_text("utf-8") for name in ("results", "tuning"))
+    for study in studies.STUDIES:
+        assert re.search(rf"<!-- \w+ of ([\w-]+ )*{study} ", text), study
+        for entry in tables.entries(study) if study != "tuning" else []:
+            assert tables.by_seed(entry.scores(), 2 if "table5" in study else 3) in text, (study, entry.name)
 
 
 def test_tuning_marks_the_best_setting_and_keeps_the_defaults_in_a_close_race(benchmark_module, monkeypatch):
