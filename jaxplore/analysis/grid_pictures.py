@@ -4,11 +4,15 @@ import functools
 from typing import Any
 
 import numpy as np
+from matplotlib.patches import PathPatch
+from matplotlib.path import Path
+from matplotlib.patheffects import withStroke
 from PIL import Image, ImageDraw
 
 from jaxplore.envs.minigrid import cells
 
 TILE = 24
+_LOCKED = 2
 _COLOURS = "#d62728", "#2ca02c", "#1f6fd6", "#8e44ad", "#e6b800", "#777777"
 _GROUNDS = {cells.UNSEEN: "#c9ccd1", cells.WALL: "#4d5259", cells.GOAL: "#5cc46a", cells.LAVA: "#ff8c2b"}
 
@@ -22,8 +26,8 @@ def _tile(kind: int, colour: int, door_state: int) -> np.ndarray:
     if kind == cells.OPEN_DOOR:
         pen.rectangle((0, 0, 95, 95), ink if door_state else None, ink, 10)
         if door_state:
-            pen.ellipse((36, 26, 60, 50) if door_state == 2 else (64, 40, 80, 56), "white")
-        if door_state == 2:
+            pen.ellipse((36, 26, 60, 50) if door_state == _LOCKED else (64, 40, 80, 56), "white")
+        if door_state == _LOCKED:
             pen.rectangle((43, 44, 53, 72), "white")
     elif kind == cells.KEY:
         pen.ellipse((28, 8, 68, 48), outline=ink, width=11)
@@ -57,3 +61,19 @@ def arrow(place: Any, heading: float, size: float = 0.42) -> np.ndarray:
     """The corners of the agent's triangle. `heading` is in radians clockwise from east."""
     angles = heading + np.array([0, 2.4, -2.4])
     return place + size * np.stack([np.cos(angles), np.sin(angles)], 1)
+
+
+def locked_doors(grid: np.ndarray) -> list[list[int]]:
+    return np.argwhere((grid[..., 0] == cells.OPEN_DOOR) & (grid[..., 2] == _LOCKED)).tolist()
+
+
+def padlock(place: Any) -> PathPatch:
+    """Black within a white edge, so that it shows on any colour. It leaves the rim of its cell in view."""
+    angles = np.linspace(0, np.pi, 9)
+    arch = np.stack([np.cos(angles), -np.sin(angles)], 1)
+    outline = [(-0.3, -0.03), (-0.3, 0.37), (0.3, 0.37), (0.3, -0.03), (0.22, -0.03)]
+    outline += [*(0.22 * arch - (0, 0.16)), (-0.22, -0.03)]
+    hole = [(-0.11, -0.03), *(0.11 * arch[::-1] - (0, 0.16)), (0.11, -0.03)]
+    shape = Path.make_compound_path(*(Path(np.add([*part, part[0]], place), closed=True) for part in (outline, hole)))
+    edge = withStroke(linewidth=1.2, foreground="white")
+    return PathPatch(shape, facecolor="black", linewidth=0, path_effects=[edge], zorder=2)

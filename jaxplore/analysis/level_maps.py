@@ -26,6 +26,7 @@ class _Floor:
     def __init__(self, played: Sequence[Episodes]) -> None:
         sensors: Any = played[0].trajectory.sensors
         self._start, self._grid = sensors["pose"][0, 0, :2], sensors["world"][0, 0] if "world" in sensors else None
+        self.locked_doors = [] if self._grid is None else grid_pictures.locked_doors(self._grid)
         if self._grid is not None:
             self._edges: Any = [np.arange(side + 1) - 0.5 for side in self._grid.shape[:2]]
         else:
@@ -55,6 +56,8 @@ class _Floor:
             axis.spines[:].set_visible(False)
         else:
             axis.set(aspect="equal", xlabel="Metres", ylim=self._edges[1][[-1, 0]])
+        for place in self.locked_doors:
+            axis.add_patch(grid_pictures.padlock(place))  # Over the mesh, which hides any door that is walked through.
         goals: Any = [] if self._grid is None else np.argwhere(self._grid[..., 0] == cells.GOAL)
         badge = {"boxstyle": "circle,pad=0.08", "facecolor": "white", "linewidth": 0.5}
         for letter, place in [("A", self._start), *(("G", goal) for goal in goals)]:
@@ -69,8 +72,10 @@ def _levels(compared: Sequence[Subject], level: int | None, episodes: int | None
     return [compared[0].telling_level() if level is None else level] * max(0, usual_episodes(env, episodes))
 
 
-def _caption(figure: Figure, subject: Subject, levels: Sequence[int]) -> None:
+def _caption(figure: Figure, subject: Subject, levels: Sequence[int], floor: _Floor) -> None:
     text = f"{short_task(subject.env.id)}, level {levels[0]}, {len(levels)} episodes. A marks the start."
+    if floor.locked_doors:
+        text += "\nA padlock marks a locked door."
     figure.supxlabel(literal(text), fontsize=9)
 
 
@@ -101,7 +106,7 @@ def heatmap(
             figure.colorbar(mesh, ax=axis, shrink=0.7).ax.tick_params(labelsize=8)
             axis.set_title(name if subject is compared[0] else "", fontsize=11)
         row[0].set_ylabel(literal(subject.series.label), fontsize=11)
-    _caption(figure, compared[0], levels)
+    _caption(figure, compared[0], levels, floor)
     return figure
 
 
@@ -130,5 +135,5 @@ def visits(
     for axis in axes.flat[len(played) :]:
         axis.set_axis_off()
     figure.colorbar(mesh, ax=axes, shrink=0.75, label="Visits per episode")
-    _caption(figure, compared[0], levels)
+    _caption(figure, compared[0], levels, floor)
     return figure

@@ -83,6 +83,25 @@ def test_level_figures_compare_variants_on_one_level(run):
     assert [axis.get_title() for axis in seen.axes[:3]] == ["Random policy", "viewx", "simclr"]
     visits = seen.axes[0].collections[0].get_array()
     assert visits[1, 1] >= 1 and visits.mask[0].all() and 15 < visits.sum() <= 30
+    assert "locked" not in seen.get_supxlabel()
+
+
+@pytest.mark.parametrize("draw", [analysis.heatmap, analysis.visits])
+def test_level_figures_show_a_locked_door_even_under_a_colour(run, draw):
+    figure = draw(run, env="MiniGrid-KeyCorridorS3R2-v0", variant="viewx", episodes=2, level=0)
+    axis = figure.axes[0]
+    mesh = axis.collections[0]
+    mesh.set_array(np.full(mesh.get_array().shape, mesh.norm.vmax))  # As if the agent had been everywhere.
+    figure.canvas.draw()
+    pixels = np.asarray(figure.canvas.buffer_rgba())[::-1, :, :3]
+
+    def is_black(x, y):
+        column, row = axis.transData.transform((x, y + 0.2)).astype(int)
+        return pixels[row, column].max() < 30
+
+    # Of this task's several doors, one is locked, in the wall to the right of the corridor.
+    assert [x for y, x in np.ndindex(mesh.get_array().shape) if is_black(x, y)] == [4]
+    assert "locked door" in figure.get_supxlabel()
 
 
 def test_the_roc_is_saved_for_an_embedding_and_refused_without_one(run):
