@@ -1,0 +1,57 @@
+"""Every bonus under both learners, held to a run that the first release of format 2 made and then resumed.
+
+`every-bonus.tar.xz` holds that `run` folder at 256 frames, and its `resumed.csv` at 512. It must never be made again.
+"""
+
+import csv
+import json
+import shutil
+import tarfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+import yaml
+
+import jaxplore
+
+ARCHIVE = Path(__file__).with_name("every-bonus.tar.xz")
+QUICK = "viewx ppo", "ride impala"
+
+with tarfile.open(ARCHIVE) as archive:
+    SAVED = yaml.safe_load(archive.extractfile("run/config.yaml"))
+
+
+def numbers(path, variant):
+    with Path(path).open(newline="") as file:
+        rows = [row for row in csv.DictReader(file) if row.pop("variant") == variant]
+    columns = {name: [float(row[name] or "nan") for row in rows] for name in rows[0] if "second" not in name}
+    return {name: np.array(values) for name, values in columns.items() if not np.isnan(values).all()}
+
+
+def unpack_only(variant):
+    """The recorded folder, less the other variants, so that each test compiles one program."""
+    with tarfile.open(ARCHIVE) as archive:
+        archive.extractall(filter="data")
+    config = {**SAVED, "variants": {variant: SAVED["variants"][variant]}}
+    Path("run/config.yaml").write_text(yaml.safe_dump(config))
+    manifest = json.loads(Path("run/manifest.json").read_text())
+    manifest["groups"] = [group for group in manifest["groups"] if group["members"][0][0] == variant]
+    Path("run/manifest.json").write_text(json.dumps(manifest))
+    shutil.copy("run/config.yaml", "config.yaml")
+
+
+@pytest.mark.filterwarnings("ignore:A checkpoint cannot hold")
+@pytest.mark.parametrize(
+    "variant", [pytest.param(name, marks=[pytest.mark.slow] * (name not in QUICK)) for name in SAVED["variants"]]
+)
+def test_a_new_run_and_a_resumed_one_give_the_recorded_numbers(variant):
+    unpack_only(variant)
+    expected = numbers("resumed.csv", variant)
+    jaxplore.train("config.yaml", out="again")
+    assert jaxplore.load_agent("run").params.keys() == jaxplore.load_agent("again").params.keys()
+    jaxplore.train(out="run", resume=True, frames=512)
+    for folder, rows in {"again": 4, "run": 8}.items():
+        found = numbers(f"{folder}/metrics.csv", variant)
+        for name, values in expected.items():
+            np.testing.assert_allclose(found[name], values[:rows], rtol=1e-3, atol=1e-5, err_msg=f"{folder}: {name}")
