@@ -11,12 +11,13 @@ import numpy as np
 from timing import seconds_per_call
 
 import jaxplore
-from jaxplore.config.resolve import resolve
 from jaxplore.envs.vector import DeviceVector
+from jaxplore.learners.base import unspread
 from jaxplore.runs import machine
+from jaxplore.runs.config import resolve
 from jaxplore.runs.plan import Plan
-from jaxplore.training.loop import Loop, Member
 from jaxplore.training.rollout import rollout
+from jaxplore.training.trainer import Hyperparameters
 
 KEY = jax.random.key(0)
 UNROLL = 64
@@ -27,14 +28,14 @@ def environment(task: str, num_envs: int) -> dict[str, float]:
     envs = DeviceVector(jaxplore.make(task), num_envs, UNROLL)
 
     def unroll(carry: Any, key: jax.Array) -> Any:
-        state, supply = envs.restock(*carry, key)
+        state, levels = envs.restock(*carry, key)
 
         def step(state: Any, actions: jax.Array) -> Any:
-            state, moved = envs.step(state, supply, actions)
+            state, moved = envs.step(state, levels, actions)
             return state, moved.percept.obs.sum() + moved.step.reward.sum()
 
         state, seen = jax.lax.scan(step, state, jax.random.randint(key, (UNROLL, num_envs), 0, 7))
-        return (state, supply), seen.sum()
+        return (state, levels), seen.sum()
 
     unrolls = -(-envs.spec.max_steps // UNROLL)  # So that each call holds its share of resets.
     run = jax.jit(lambda carry: jax.lax.scan(unroll, carry, jax.random.split(KEY, unrolls)), donate_argnums=0)
@@ -47,11 +48,11 @@ def training(config: Any = None, updates: int = 8, **overrides: Any) -> dict[str
     plan = Plan(resolve(config, overrides)[0])
     (group,), (variant,) = plan.groups([]), plan.config.variants.values()
     batch = plan.batch(group)
-    members = batch.stack([Member.of(variant, seed) for _, seed in group.members])
-    state = batch.start(members, batch.stack(plan.explorer_params(group)))
-    seconds = seconds_per_call(lambda state: batch.advance(state, members, updates)[0], state)
+    hyperparameters = batch.stack([Hyperparameters.of(variant, seed) for _, seed in group.agents])
+    state = batch.start(hyperparameters, None)
+    seconds = seconds_per_call(lambda state: batch.advance(state, hyperparameters, updates)[0], state)
     return {
-        "frames_per_second": updates * variant.learner.frames_per_update * len(group.members) / seconds,
+        "frames_per_second": updates * variant.learner.frames_per_update * len(group.agents) / seconds,
         "program_megabytes": batch.bytes_per_device / 1e6,
         "peak_megabytes": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3,
     }
@@ -59,9 +60,9 @@ def training(config: Any = None, updates: int = 8, **overrides: Any) -> dict[str
 
 def stages(**overrides: Any) -> dict[str, float]:
     """The milliseconds of each stage of one update, compiled apart, and training's share of the matrix rate."""
-    (variant,) = resolve(None, overrides)[0].variants.values()
-    loop, member, options = Loop(variant), Member.of(variant, 0), variant.learner
-    (bonus, learner), envs, state = loop.parts(member), loop.envs, jax.jit(loop.init)(member)
+    trainer = jaxplore.make_trainer(**overrides)
+    bonus, learner, envs, policy = trainer.variant.bonus, trainer.variant.learner, trainer.envs, trainer.policy
+    state, schedule = trainer.init(0), learner.schedule(0, 0)
 
     def timed(function: Any, carry: Any, *fixed: Any) -> float:
         compiled = jax.jit(function, donate_argnums=0)
@@ -69,25 +70,25 @@ def stages(**overrides: Any) -> dict[str, float]:
         return 1e3 * seconds_per_call(lambda carry: jax.block_until_ready(compiled(carry, *fixed))[0], carry)
 
     def act(actors: Any, params: Any) -> Any:
-        return rollout(envs, loop.policy, params, actors, options.unroll, KEY)
+        return rollout(envs, policy, params, actors, learner.unroll, KEY)
 
-    def step(env_state: Any, supply: Any, actions: jax.Array) -> Any:
-        return jax.lax.scan(lambda env_state, action: envs.step(env_state, supply, action), env_state, actions)
+    def step(env_state: Any, levels: Any, actions: jax.Array) -> Any:
+        return jax.lax.scan(lambda env_state, action: envs.step(env_state, levels, action), env_state, actions)
 
     def restock(carry: Any) -> Any:
-        used = -(-options.frames_per_update // envs.spec.max_steps)  # As when every episode runs to its limit.
+        used = -(-learner.frames_per_update // envs.spec.max_steps)  # As when every episode runs to its limit.
         return (envs.restock(carry[0]._replace(head=carry[0].head + used), carry[1], KEY),)
 
     actors, experience, _ = jax.jit(act)(state.actors, state.learner.params)
     play = experience.trajectory
     times = {
-        "levels": timed(restock, (actors.envs, actors.supply)),
-        "environment": timed(step, actors.envs, actors.supply, play.action),
+        "levels": timed(restock, (actors.envs, actors.levels)),
+        "environment": timed(step, actors.envs, actors.levels, play.action),
     }
     times["acting"] = timed(act, actors, state.learner.params) - sum(times.values())
     times["bonus"] = timed(lambda state, play: bonus.reward(state, play, KEY), state.bonus, play)
     times["learning"] = timed(
-        lambda state, seen: learner.update(state, seen, seen.trajectory.reward[..., None], 1e-3, KEY),
+        lambda state, seen: learner.update(policy, state, seen, schedule, KEY, unspread),
         state.learner,
         experience,
     )
@@ -95,7 +96,7 @@ def stages(**overrides: Any) -> dict[str, float]:
     peak = 2 * 1024**3 / timed(lambda x, y: (x @ y, None), matrix, jnp.asarray(np.linalg.qr(matrix)[0])) / 1e6
     weights = sum(leaf.size for leaf in jax.tree.leaves(state.learner.params) if leaf.ndim == 2)
     first = state.learner.params["Encoder_0"]["Dense_0"]["kernel"].size  # Its input needs no gradient.
-    flops = 2 * weights + options.epochs * (6 * weights - 2 * first)
+    flops = 2 * weights + learner.epochs * (6 * weights - 2 * first)
     return {f"{name}_ms": time for name, time in times.items()} | {"matmul_gflops": peak, "flops_per_frame": flops}
 
 
@@ -103,14 +104,13 @@ def adapter(task: str, num_envs: int) -> dict[str, float]:
     """A host simulator stepped from the compiled loop, beside the same simulators stepped with no adapter."""
     from types import SimpleNamespace
 
-    from jaxplore.config.envs import env_options
-    from jaxplore.envs import build_vector
-    from jaxplore.simulators.miniworld import MiniWorld
-    from jaxplore.simulators.worker import Episodes
+    from jaxplore.envs import env_options
+    from jaxplore.envs.host.miniworld.simulator import MiniWorld
+    from jaxplore.envs.host.worker import Episodes
 
     options, sensors = env_options({"id": task, "workers": 1}), ("odometry", "top_down")
     envs, actions = (
-        build_vector(options, num_envs, UNROLL, sensors),
+        options.make_vector(num_envs, UNROLL, sensors),
         np.random.default_rng(0).integers(3, size=(32, num_envs)),
     )
     with envs.running(1):

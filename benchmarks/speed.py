@@ -19,7 +19,7 @@ from typing import Any
 
 from peers import PACKAGES
 
-from jaxplore.config.bonuses import BONUSES
+from jaxplore.bonuses import BONUSES
 
 HERE = Path(__file__).parent
 CORES = sorted(os.sched_getaffinity(0))[:2]

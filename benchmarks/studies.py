@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 
 from jaxplore import UsageError
 from jaxplore.config.files import presets
-from jaxplore.config.resolve import resolve
-from jaxplore.config.schema import Variant
+from jaxplore.runs.config import resolve
+from jaxplore.training.variant import Variant
 
 RESULTS = Path(__file__).parent / "results/studies.jsonl"
 STUDIES = [name.removeprefix("study-") for name in presets() if name.startswith("study-")]

@@ -1,72 +1,94 @@
-"""Rewrite the tables of keys in configuration.md from the schemas: python docs/key_reference.py"""
+"""Rewrite the tables of keys in configuration.md from the code: python docs/key_reference.py"""
 
 import json
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
-from jaxplore.config.bonuses import BONUSES, bonus_options
-from jaxplore.config.envs import env_options
-from jaxplore.config.learners import LEARNERS, learner_options
-from jaxplore.config.networks import NetworkOptions
+from jaxplore import Bonus, LearnedBonus
+from jaxplore.bonuses import BONUSES
 from jaxplore.config.options import Options
-from jaxplore.config.schema import RunOptions, Variant
+from jaxplore.envs import FAMILIES
+from jaxplore.envs.host.first_person.options import FirstPersonOptions
+from jaxplore.envs.host.options import HostOptions
+from jaxplore.envs.minigrid.env import MiniGridOptions
+from jaxplore.envs.options import EnvOptions
+from jaxplore.learners import LEARNERS
+from jaxplore.learners.base import Learner
+from jaxplore.networks.policy import NetworkOptions
+from jaxplore.parts import Part
+from jaxplore.parts.visits import CountKeys, CountTables
+from jaxplore.runs.config import RunOptions
+from jaxplore.training.variant import Variant
 
 PAGE = Path(__file__).with_name("configuration.md")
 HEADING = "## Every key\n"
-ENVS = {
-    "MiniGrid": "MiniGrid-KeyCorridorS3R3-v0",
-    "navix": "navix:ID",
-    "gym": "gym:ID",
-    "mario": "mario:1-1",
-    "miniworld": "miniworld:Maze",
-    "habitat": "habitat:SCENE",
-}
+Rows = dict[str, tuple[str, str]]
+"""By key: its default and its meaning."""
 
 
-def _keys(options: Options, prefix: str) -> Iterator[tuple[str, str, str]]:
-    for name, field in type(options).model_fields.items():
-        value = getattr(options, name, None)
-        if isinstance(value, Options):
-            yield from _keys(value, f"{prefix}{name}.")
-        elif field.description:
-            meaning = " ".join(field.description.split())
-            if get_origin(field.annotation) is Literal:
-                meaning += f" One of {', '.join(f'`{choice}`' for choice in get_args(field.annotation))}."
-            yield prefix + name, json.dumps(value).strip('"'), meaning
+def _shown(value: Any) -> str:
+    return json.dumps(value).strip('"')
 
 
-def _table(prefix: str, kinds: Mapping[str, Options]) -> str:
-    """A key that not every kind has, or whose default differs, names the kinds of each row."""
-    rows: dict[str, dict[tuple[str, str], list[str]]] = {}
-    for kind, options in kinds.items():
-        for key, default, meaning in _keys(options, prefix):
-            default = (
-                str(type(options).model_fields[name].default)
-                if (name := key[len(prefix) :]) in ("id", "name")
-                else default
-            )
-            rows.setdefault(key, {}).setdefault((default or "viewx", meaning), []).append(kind)
-    lines = [["Key", "Default", "Meaning", "For"], ["---"] * 4]
-    for key, forms in rows.items():
-        for (default, meaning), owners in forms.items():
-            lines.append(
-                [f"`{key}`", f"`{default}`", meaning, "all" if len(owners) == len(kinds) else ", ".join(owners)]
-            )
-    return "".join(f"| {' | '.join(line[: 3 + (len(kinds) > 1)])} |\n" for line in lines)
+def _keys(schema: type[Options], prefix: str) -> Iterator[tuple[str, tuple[str, str]]]:
+    for name, field in schema.model_fields.items():
+        # A class that only changes a default leaves the description to its parent.
+        fields = (getattr(parent, "model_fields", {}).get(name) for parent in schema.__mro__)
+        meaning = " ".join(next((each.description for each in fields if each and each.description), "").split())
+        if get_origin(field.annotation) is Literal:
+            meaning += f" One of {', '.join(f'`{choice}`' for choice in get_args(field.annotation))}."
+        if isinstance(field.default, Options) and meaning:
+            changed = _shown(field.default.model_dump(exclude_unset=True))
+            yield prefix + name, (changed, f"{meaning} It has the keys of `network`, up to `dtype`.")
+        elif isinstance(field.default, Options):
+            yield from _keys(type(field.default), f"{prefix}{name}.") if schema is RunOptions else ()
+        elif meaning:
+            yield prefix + name, (_shown(field.default) or "viewx", meaning)
+
+
+def _table(rows: Rows) -> str:
+    lines = [f"| `{key}` | `{default}` | {meaning} |\n" for key, (default, meaning) in rows.items()]
+    return "\n| Key | Default | Meaning |\n|---|---|---|\n" + "".join(lines) if rows else ""
+
+
+def _sections(prefix: str, shared: Mapping[str, type[Options]], kinds: Mapping[str, type[Options]]) -> str:
+    """Each table lists only what those before it do not, and names those that it builds on."""
+    text, earlier = "", {}
+    for title, schema in {**shared, **kinds}.items():
+        rows, builds_on = dict(_keys(schema, prefix)), []
+        own = dict(rows)
+        for name, (other, theirs) in reversed(earlier.items()):
+            is_part = issubclass(other, Part)
+            applies = theirs.keys() <= rows.keys() if is_part else issubclass(schema, other)
+            if applies and own.items() & theirs.items():
+                own = {key: row for key, row in own.items() if theirs.get(key) != row}
+                builds_on.insert(0, f"[{name}](#{name.lower().replace(' ', '-')})")
+        earlier[title] = schema, rows
+        text += f"\n#### {title}\n" + (
+            f"\nThe keys of {', '.join(builds_on)}{', and:' if own else '.'}\n" if builds_on else ""
+        )
+        text += _table(own)
+    return text
 
 
 def reference() -> str:
-    variant: Any = Variant.model_construct(network=None)
-    sections = {
-        "The run": _table("", {"": RunOptions()}),
-        "A variant": _table("", {"": variant}),
-        "env": _table("env.", {kind: env_options({"id": task}) for kind, task in ENVS.items()}),
-        "learner": _table("learner.", {name: learner_options({"name": name}) for name in LEARNERS}),
-        "network": _table("network.", {"": NetworkOptions()}),
-        "bonus": _table("bonus.", {name: bonus_options({"name": name}) for name in BONUSES}),
+    hosts = {"Every environment": EnvOptions, "Simulators on the host": HostOptions, "3D scenes": FirstPersonOptions}
+    bonuses = {
+        "Every bonus": Bonus,
+        "Learned bonuses": LearnedBonus,
+        "Count keys": CountKeys,
+        "Count tables": CountTables,
     }
-    return HEADING + "".join(f"\n### {title}\n\n{table}" for title, table in sections.items())
+    sections = {
+        "The run": _table(dict(_keys(RunOptions, ""))),
+        "A variant": _table(dict(_keys(Variant, ""))),
+        "env": _sections("env.", hosts, {"MiniGrid": MiniGridOptions, **FAMILIES}),
+        "learner": _sections("learner.", {"Every learner": Learner}, LEARNERS),
+        "network": _table(dict(_keys(NetworkOptions, "network."))),
+        "bonus": _sections("bonus.", bonuses, BONUSES),
+    }
+    return HEADING + "".join(f"\n### {title}\n{text}" for title, text in sections.items())
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Exploration in reinforcement learning, end to end in JAX.
 
-Names are imported on first use, so that the command line can answer without loading JAX.
+Names are imported on first use, so that a program can still set JAX's environment variables after this import.
 """
 
 import importlib
@@ -11,10 +11,12 @@ if TYPE_CHECKING:
     from jaxplore.bonuses.base import Bonus, LearnedBonus
     from jaxplore.envs import make
     from jaxplore.envs.base import Env
+    from jaxplore.envs.check import check_env
     from jaxplore.errors import RunError, UsageError
+    from jaxplore.runs.make_trainer import make_trainer
     from jaxplore.runs.run import load_agent, load_run
     from jaxplore.runs.train import train
-    from jaxplore.training.conformance import check_bonus
+    from jaxplore.training.check_bonus import check_bonus
     from jaxplore.types import Spec, Step, Trajectory
 
 _HOMES = {
@@ -22,29 +24,19 @@ _HOMES = {
     "bonuses.base": ("Bonus", "LearnedBonus"),
     "envs": ("make",),
     "envs.base": ("Env",),
+    "envs.check": ("check_env",),
     "errors": ("RunError", "UsageError"),
+    "runs.make_trainer": ("make_trainer",),
     "runs.run": ("load_agent", "load_run"),
     "runs.train": ("train",),
-    "training.conformance": ("check_bonus",),
+    "training.check_bonus": ("check_bonus",),
     "types": ("Spec", "Step", "Trajectory"),
 }
 
 __all__ = [
-    "Bonus",
-    "Env",
-    "LearnedBonus",
-    "RunError",
-    "Spec",
-    "Step",
-    "Trajectory",
-    "UsageError",
-    "check_bonus",
-    "load_agent",
-    "load_run",
-    "make",
-    "make_bonus",
-    "train",
-]
+    "Bonus", "Env", "LearnedBonus", "RunError", "Spec", "Step", "Trajectory", "UsageError", "check_bonus", "check_env",
+    "load_agent", "load_run", "make", "make_bonus", "make_trainer", "train",
+]  # fmt: skip
 
 
 def __getattr__(name: str) -> Any:

@@ -30,6 +30,12 @@ def warn(message: str) -> None:
     warnings.warn(message, stacklevel=2)
 
 
+def require(condition: object, message: str) -> None:
+    """How `check_bonus` and `check_env` fail. Unlike `assert`, it holds under `python -O`."""
+    if not condition:
+        raise AssertionError(message)
+
+
 def unknown(what: str, name: str, known: Iterable[str], otherwise: str = "") -> UsageError:
     """The error for a name that is not among `known`, which suggests the nearest one."""
     by_folded = {candidate.casefold(): candidate for candidate in known}

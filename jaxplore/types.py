@@ -1,10 +1,14 @@
 """The values that environments, bonuses and learners hand to one another."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 import jax
 import jax.numpy as jnp
+
+if TYPE_CHECKING:
+    from jaxplore.envs.encoding import Encoding
+    from jaxplore.networks.distributions import Distribution
 
 Array: TypeAlias = jax.Array
 Key: TypeAlias = jax.Array
@@ -34,6 +38,10 @@ class Spec:
     """The side of the `top_down` sensor's square, in cells."""
     cell_metres: float = 0.0
     """The side of a cell in a continuous world, where odometry is in metres. 0 on a grid."""
+    encoding: "Encoding | None" = None
+    """How networks read an observation, and what identifies it for counting. By default `obs_kind` decides."""
+    distribution: "Distribution | None" = None
+    """How the policy's outputs become an action. By default it is one of `num_actions`."""
 
 
 class Step(NamedTuple):
@@ -67,6 +75,13 @@ class Trajectory:
     """The readings that go with `obs`."""
     next_sensors: Sensors = field(default_factory=dict)
     """The readings that go with `next_obs`."""
+    env_rows: Array | None = None
+    """Set where this is a share of the environments. Read it through `envs`."""
+
+    @property
+    def envs(self) -> Array:
+        """[B]: each environment's row in the state that came with this trajectory."""
+        return jnp.arange(self.first.shape[1]) if self.env_rows is None else self.env_rows[0]
 
     @property
     def done(self) -> Array:
@@ -91,6 +106,14 @@ class Mean(NamedTuple):
 
 
 Metrics: TypeAlias = dict[str, Array | Mean]
+
+LABELS = "variant", "seed", "frames", "seconds", "episodes", "frames_per_second"
+"""The columns of `metrics.csv` that are not means of a metric."""
+
+
+def layout_of(tree: PyTree) -> Any:
+    """Equal for two trees of one structure, whose arrays have the same shapes and types."""
+    return jax.tree.structure(tree), [(leaf.shape, leaf.dtype) for leaf in jax.tree.leaves(tree)]
 
 
 def select(condition: Array, chosen: PyTree, otherwise: PyTree) -> PyTree:

@@ -15,8 +15,6 @@ import pytest
 
 import jaxplore
 from jaxplore.config.files import to_yaml
-from jaxplore.config.resolve import resolve
-from jaxplore.training.loop import Loop, Member
 
 ROOT = Path(__file__).parents[1]
 needs_opengl = pytest.mark.skipif(
@@ -62,9 +60,7 @@ def train(base=CORRIDOR, out="run", **overrides):
 
 
 def build(base=CORRIDOR, **overrides):
-    """A loop, and its member for seed 0."""
-    (variant,) = resolve(base, overrides)[0].variants.values()
-    return Loop(variant), Member.of(variant, 0)
+    return jaxplore.make_trainer(base, **overrides)
 
 
 def write_config(config, path="config.yaml"):

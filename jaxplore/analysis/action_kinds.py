@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from jaxplore.analysis.figures import line_style, literal, panels
 from jaxplore.analysis.play import Episodes, require_bonus, subjects, usual_episodes
-from jaxplore.analysis.series import Runs, select, short_task
+from jaxplore.analysis.series import Names, Runs, select, short_task
 from jaxplore.envs.minigrid import cells
 
 OPEN_DOOR, FORWARD, TURN = "Open door", "Move forward", "Turn"
@@ -37,12 +37,7 @@ def kinds(episodes: Episodes) -> dict[str, np.ndarray]:
 
 
 def action_bonuses(
-    runs: Runs,
-    *,
-    env: str | None = None,
-    episodes: int | None = None,
-    variant: str | Sequence[str] | None = None,
-    seed: int | None = None,
+    runs: Runs, *, env: str | None = None, episodes: int | None = None, variant: Names = None, seed: int | None = None
 ) -> list[dict[str, Any]]:
     """The count, mean and deviation of the bonus for each variant and kind of action, over the same levels."""
     rows = []

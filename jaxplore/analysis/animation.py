@@ -12,12 +12,12 @@ from PIL import Image
 
 from jaxplore.analysis import grid_pictures
 from jaxplore.analysis.figures import line_style, literal, panels
-from jaxplore.analysis.outputs import writing_to
 from jaxplore.analysis.play import Subject
 from jaxplore.analysis.series import Runs, select, short_task
 from jaxplore.envs.minigrid import cells
 from jaxplore.errors import UsageError
 from jaxplore.memory.metric_coverage import coverage_map
+from jaxplore.runs.disk import writing_to
 from jaxplore.types import Trajectory
 
 Panel = Callable[[int], list[Any]]

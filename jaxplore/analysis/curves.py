@@ -1,14 +1,13 @@
 """Learning curves."""
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
 from jaxplore.analysis.figures import line_style, literal, panels
-from jaxplore.analysis.series import Runs, select, short_task
+from jaxplore.analysis.series import Names, Runs, Seeds, select, short_task
 from jaxplore.analysis.statistics import interval, mean
 from jaxplore.errors import UsageError, unknown, warn
 
@@ -28,8 +27,8 @@ def plot(
     metric: str = "return_mean",
     x: str = "frames",
     smooth: int = 1,
-    variant: str | Sequence[str] | None = None,
-    seed: int | Sequence[int] | None = None,
+    variant: Names = None,
+    seed: Seeds = None,
 ) -> Figure:
     """One panel per task: each variant's mean over seeds, in a 95% bootstrap interval. `x` may be `seconds`."""
     metric, x = metric.casefold(), x.casefold()

@@ -9,9 +9,8 @@ from matplotlib.figure import Figure
 
 from jaxplore.analysis.figures import line_style, literal, panels
 from jaxplore.analysis.play import Episodes, subjects, usual_episodes
-from jaxplore.analysis.series import Runs, select, short_task
+from jaxplore.analysis.series import Names, Runs, select, short_task
 from jaxplore.analysis.statistics import roc_points
-from jaxplore.bonuses.embedding import EmbeddingBonus
 from jaxplore.errors import UsageError, warn
 
 REACH, GAP, PAIRS = 2, 5, 10
@@ -31,7 +30,7 @@ def sample_pairs(lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.array(near), np.array(far)
 
 
-def _distances(bonus: EmbeddingBonus, params: Any, played: Episodes, pairs: np.ndarray) -> np.ndarray:
+def _distances(bonus: Any, params: Any, played: Episodes, pairs: np.ndarray) -> np.ndarray:
     def distance(params: Any, obs: Any) -> Any:
         return bonus.distance(*bonus.embed(params, played.trajectory.spec, obs))
 
@@ -39,16 +38,11 @@ def _distances(bonus: EmbeddingBonus, params: Any, played: Episodes, pairs: np.n
 
 
 def roc_curves(
-    runs: Runs,
-    *,
-    env: str | None = None,
-    episodes: int | None = None,
-    variant: str | Sequence[str] | None = None,
-    seed: int | None = None,
+    runs: Runs, *, env: str | None = None, episodes: int | None = None, variant: Names = None, seed: int | None = None
 ) -> list[dict[str, Any]]:
     """The curve and its AUC for each embedding, trained and untrained, on the same pairs of the first one's play."""
     candidates = subjects(select(runs, variant, seed), env)
-    compared = [subject for subject in candidates if isinstance(subject.bonus, EmbeddingBonus)]
+    compared = [each for each in candidates if hasattr(each.bonus, "embed") and hasattr(each.bonus, "distance")]
     others = ", ".join(dict.fromkeys(subject.series.bonus for subject in candidates if subject not in compared))
     if not compared:
         raise UsageError(f"The ROC measures a learned embedding, and {others} has none. Try ride or ride-simclr.")

@@ -7,12 +7,12 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jaxplore.analysis.play import Stage, action_keys, random_params
-from jaxplore.analysis.series import Runs, Series, listed, select, short_task
+from jaxplore.analysis.play import Player, action_keys, random_params
+from jaxplore.analysis.series import Names, Runs, Seeds, Series, listed, select, short_task
 from jaxplore.analysis.statistics import interval
 from jaxplore.analysis.text_tables import markdown
-from jaxplore.config.env_options import EnvOptions
-from jaxplore.config.simulators import REPLICA_TEST_SCENES, FirstPersonOptions, HostOptions
+from jaxplore.envs.host.habitat.options import REPLICA_TEST_SCENES
+from jaxplore.envs.options import EnvOptions
 from jaxplore.errors import UsageError
 from jaxplore.memory.metric_coverage import coverage_map
 from jaxplore.networks.policy import Policy
@@ -26,7 +26,7 @@ SUITES = {
             *("DoorKey-6x6", "DoorKey-8x8", "DoorKey-16x16"),
         )
     ],
-    "replica": [f"habitat:{scene}" for scene in REPLICA_TEST_SCENES],
+    "replica": REPLICA_TEST_SCENES,
 }
 _TITLES = {
     "return_mean": "Return",
@@ -40,25 +40,25 @@ _POINTNAV_METRES = 0.2
 _MOST_EPISODES = 1_000_000
 
 
-class _Exam:
+class _Evaluator:
     """The mean figures of some agents that share a network, over levels 0 to `episodes` - 1."""
 
     def __init__(self, env: EnvOptions, policy: Policy, episodes: int) -> None:
-        on_host = isinstance(env, HostOptions)
+        on_host = env.runs_on_host
         self.episodes, self.agents_at_once = episodes, 1 if on_host else 16
         self.rounds = -(-episodes // (25 if on_host else 256))
         self.count = -(-episodes // self.rounds)
         sensors = ["odometry", "top_down"] if {"odometry", "top_down"} <= set(env.sensors) else []
-        self.stage = Stage(env, policy, self.count, sensors + ["goal_distance"] * isinstance(env, FirstPersonOptions))
-        self.map = coverage_map(self.stage.envs.spec) if sensors else None
+        self.player = Player(env, policy, self.count, [*sensors, *env.evaluation_sensors])
+        self.map = coverage_map(self.player.envs.spec) if sensors else None
         self._start = jax.jit(jax.vmap(self._begin))
         self._advance = jax.jit(jax.vmap(self._go_on, (0, 0, None)), donate_argnums=1)
 
     def _begin(self, levels: Array) -> PyTree:
-        return self.stage.start(levels), self.map and self.map.init(self.count)
+        return self.player.start(levels), self.map and self.map.init(self.count)
 
     def _go_on(self, params: PyTree, state: PyTree, key: Key) -> tuple[PyTree, Array, dict[str, Array]]:
-        actors, trajectory, scores = self.stage.advance(params, state[0], key)
+        actors, trajectory, scores = self.player.advance(params, state[0], key)
         now, coverage = trajectory.next_sensors, None
         figures = {"return_mean": scores.reward, "success_rate": scores.success, "episode_length": scores.steps}
         if trajectory.spec.num_places:
@@ -88,9 +88,9 @@ class _Exam:
                 break
         return final
 
-    def sit(self, all_params: Sequence[PyTree]) -> list[dict[str, float]]:
+    def evaluate(self, all_params: Sequence[PyTree]) -> list[dict[str, float]]:
         agents, results = min(len(all_params), self.agents_at_once), []
-        with self.stage.envs.running(agents) as check:
+        with self.player.envs.running(agents) as check:
             for first in range(0, len(all_params), agents):
                 group = [all_params[min(first + offset, len(all_params) - 1)] for offset in range(agents)]
                 params = jax.tree.map(lambda *leaves: jnp.asarray(np.stack(leaves)), *group)
@@ -112,10 +112,10 @@ def _row(name: str, policy: str, env: EnvOptions, episodes: int, by_seed: Mappin
 def evaluate(
     runs: Runs,
     *,
-    env: str | Sequence[str] | None = None,
+    env: Names = None,
     episodes: int | None = None,
-    variant: str | Sequence[str] | None = None,
-    seed: int | Sequence[int] | None = None,
+    variant: Names = None,
+    seed: Seeds = None,
     settings: Mapping[str, Any] | None = None,
 ) -> list[dict[str, Any]]:
     """A row per task and variant, then one for a random policy. Every agent plays the same fresh levels.
@@ -134,18 +134,18 @@ def evaluate(
 
     one_run = len({series.run.path for series in chosen}) == 1
     rows = []
-    for options, takers in by_env.items():
+    for options, evaluated in by_env.items():
         count = episodes or options.usual_episodes
         by_policy: dict[Policy, dict[Any, PyTree]] = {}
-        for index, series in enumerate(takers):
+        for index, series in enumerate(evaluated):
             for each in series.seeds:
                 agent = series.run.agent(each, series.variant)
                 by_policy.setdefault(agent._policy, {})[index, each] = agent.params
         by_policy[agent._policy][None] = random_params(agent.params)
         results: dict[Any, dict[str, float]] = {}
-        for policy, members in by_policy.items():
-            results.update(zip(members, _Exam(options, policy, count).sit(list(members.values())), strict=True))
-        for index, series in enumerate(takers):
+        for policy, params in by_policy.items():
+            results.update(zip(params, _Evaluator(options, policy, count).evaluate(list(params.values())), strict=True))
+        for index, series in enumerate(evaluated):
             by_seed = {each: results[index, each] for each in series.seeds}
             rows.append(_row(series.variant if one_run else series.label, "trained", options, count, by_seed))
         rows.append(_row("random", "random", options, count, {None: results[None]}))

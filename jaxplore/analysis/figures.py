@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
-from jaxplore.analysis.outputs import writing_to
+from jaxplore.runs.disk import writing_to
 
 # Okabe and Ito's colours, which stay apart under colour blindness.
 _COLOURS = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999"

@@ -11,7 +11,7 @@ from jaxplore.analysis import grid_pictures
 from jaxplore.analysis.action_kinds import FORWARD, OPEN_DOOR, TURN, kinds
 from jaxplore.analysis.figures import literal, panels
 from jaxplore.analysis.play import Episodes, Subject, require_bonus, subjects, usual_episodes
-from jaxplore.analysis.series import Runs, select, short_task
+from jaxplore.analysis.series import Names, Runs, select, short_task
 from jaxplore.envs.minigrid import cells
 from jaxplore.errors import UsageError
 
@@ -85,7 +85,7 @@ def heatmap(
     env: str | None = None,
     level: int | None = None,
     episodes: int | None = None,
-    variant: str | Sequence[str] | None = None,
+    variant: Names = None,
     seed: int | None = None,
 ) -> Figure:
     """The mean bonus for each kind of action taken from each place, with a row per variant, on one level."""
@@ -116,7 +116,7 @@ def visits(
     env: str | None = None,
     level: int | None = None,
     episodes: int | None = None,
-    variant: str | Sequence[str] | None = None,
+    variant: Names = None,
     seed: int | None = None,
 ) -> Figure:
     """The steps per episode spent in each place of one level, by a random policy and by each variant."""

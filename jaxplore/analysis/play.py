@@ -11,17 +11,14 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxplore.analysis.series import Series
-from jaxplore.bonuses import build_bonus
 from jaxplore.bonuses.base import Bonus
-from jaxplore.config.env_options import EnvOptions
-from jaxplore.config.envs import check_sensors
-from jaxplore.config.simulators import FirstPersonOptions
-from jaxplore.envs import build_vector
+from jaxplore.envs.options import EnvOptions
 from jaxplore.errors import UsageError
-from jaxplore.networks.policy import Policy, misfit
+from jaxplore.networks.policy import Policy, mismatch
 from jaxplore.runs import machine
 from jaxplore.training.flat import flatten, unflatten
 from jaxplore.training.rollout import ActorState, Score, place_actors, rollout
+from jaxplore.training.variant import check_sensors
 from jaxplore.types import Array, Key, PyTree, Spec, Trajectory
 
 UNROLL = 50
@@ -29,13 +26,13 @@ _CANDIDATE_LEVELS = 8
 _MOST_RECORDED = 1000
 
 
-class Stage:
+class Player:
     """`count` environments and a policy. Level n is the same for every policy, and comes from no training seed."""
 
     def __init__(self, env: EnvOptions, policy: Policy, count: int, sensors: Sequence[str]) -> None:
         machine.use_compilation_cache()
-        self.envs, self.policy = build_vector(env, count, 0, tuple(dict.fromkeys(sensors))), policy
-        if fault := misfit(policy.spec, self.envs.spec):
+        self.envs, self.policy = env.make_vector(count, 0, tuple(dict.fromkeys(sensors))), policy
+        if fault := mismatch(policy.spec, self.envs.spec):
             raise UsageError(f"The agent cannot act in {env.id}: {fault}.")
 
     def start(self, levels: Array) -> ActorState:
@@ -88,7 +85,7 @@ class Subject:
 
     @property
     def bonus(self) -> Bonus:
-        bonus = build_bonus(self.series.run.config.variants[self.series.variant].bonus)
+        bonus = self.series.run.config.variants[self.series.variant].bonus
         check_sensors(bonus, self.env)
         return bonus
 
@@ -98,11 +95,11 @@ class Subject:
         if not 0 <= min(levels) <= max(levels) < 2**32:
             raise UsageError(f"A level is a number from 0 to {2**32 - 1:,}, not {levels[0]}.")
         drawn = [name for name in ("odometry", "top_down") if name in self.env.sensors]
-        stage = Stage(self.env, self.agent._policy, len(levels), [*drawn, *self.env.figure_sensors, *sensors])
+        player = Player(self.env, self.agent._policy, len(levels), [*drawn, *self.env.figure_sensors, *sensors])
         params = random_params(self.agent.params) if at_random else self.agent.params
-        advance, parts, ended = jax.jit(stage.advance), [], np.zeros(len(levels), bool)
-        with stage.envs.running(1) as check:
-            actors = jax.jit(stage.start)(np.array(levels, np.uint32))
+        advance, parts, ended = jax.jit(player.advance), [], np.zeros(len(levels), bool)
+        with player.envs.running(1) as check:
+            actors = jax.jit(player.start)(np.array(levels, np.uint32))
             for key in action_keys():
                 actors, *part = advance(params, actors, key)
                 parts.append(jax.device_get(part))
@@ -156,5 +153,4 @@ def require_bonus(chosen: Sequence[Series], figure: str) -> list[Series]:
 
 
 def usual_episodes(env: EnvOptions, episodes: int | None) -> int:
-    """A figure keeps every observation, so it plays fewer episodes of pictures."""
-    return episodes if episodes is not None else 10 if isinstance(env, FirstPersonOptions) else env.usual_episodes
+    return episodes if episodes is not None else env.drawn_episodes or env.usual_episodes

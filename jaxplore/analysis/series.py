@@ -9,14 +9,15 @@ from typing import Any
 import numpy as np
 
 from jaxplore.analysis.statistics import mean
-from jaxplore.config.env_options import EnvOptions
-from jaxplore.config.envs import env_options, env_schema
-from jaxplore.config.resolve import flatten
-from jaxplore.config.simulators import FirstPersonOptions
+from jaxplore.config.layers import flatten
+from jaxplore.envs import env_options, env_schema
+from jaxplore.envs.options import EnvOptions
 from jaxplore.errors import UsageError, warn
 from jaxplore.runs.run import Run, load_run
 
 Runs = Run | str | Path | Sequence[Run | str | Path]
+Names = str | Sequence[str] | None
+Seeds = int | Sequence[int] | None
 _LAST_SHARE = 0.05
 
 
@@ -61,8 +62,8 @@ class Series:
         """The run's own environment, or another task seen in the same way."""
         task, schema = env_schema(task or self.task)
         kept = {key: value for key, value in self.settings["env"].items() if key in schema.model_fields}
-        if task != self.task and not issubclass(schema, FirstPersonOptions):
-            kept.pop("max_steps", None)
+        if task != self.task:
+            kept = {key: value for key, value in kept.items() if key not in schema.of_the_task}
         kept.pop("fixed_start", None)
         changes = flatten(changes or {})
         if stray := [key for key in changes if not key.startswith("env.")]:
@@ -74,7 +75,7 @@ def listed(value: Any) -> list[Any]:
     return [] if value is None else list(value) if isinstance(value, list | tuple) else [value]
 
 
-def select(runs: Runs, variant: str | Sequence[str] | None, seed: int | Sequence[int] | None) -> list[Series]:
+def select(runs: Runs, variant: Names, seed: Seeds) -> list[Series]:
     """Every variant and seed, or those that are named. Among several runs, a run with one variant always counts."""
     opened = list({run.path.resolve(): run for run in map(load_run, listed(runs))}.values())
     if not opened:

@@ -1,17 +1,34 @@
 """Summaries over seeds."""
 
+import warnings
+
 import numpy as np
+from scipy import stats
 
 _RESAMPLES = 2000
+_VALUES_AT_ONCE = 1000
 
 
 def interval(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The 95% percentile bootstrap interval of the mean over the first axis. NaN values are left out."""
-    seeds = len(values)
-    weights = np.random.default_rng(0).multinomial(seeds, np.full(seeds, 1 / seeds), _RESAMPLES)
-    means = np.ma.divide(weights @ np.nan_to_num(values), weights @ ~np.isnan(values))
-    means = means.filled(np.broadcast_to(mean(values), means.shape))
-    low, high = np.percentile(means, [2.5, 97.5], axis=0)
+    if len(values) == 1:
+        return values[0], values[0]
+
+    def ends(columns: np.ndarray) -> np.ndarray:
+        overall = mean(columns)
+
+        def statistic(drawn: np.ndarray, axis: int) -> np.ndarray:
+            means = mean(np.moveaxis(drawn, axis, 0))
+            return np.where(np.isnan(means), overall.reshape(-1, *[1] * (means.ndim - 1)), means)
+
+        result = stats.bootstrap((columns,), statistic, n_resamples=_RESAMPLES, method="percentile", rng=0)
+        return np.array(result.confidence_interval)
+
+    # Every resample is held in memory, so a long curve goes a piece at a time.
+    columns = values.reshape(len(values), -1)
+    pieces = np.array_split(columns, min(columns.shape[1], 1 + columns.size // _VALUES_AT_ONCE), axis=1)
+    with warnings.catch_warnings(action="ignore"):  # SciPy warns of a column that is constant, or all NaN.
+        low, high = np.hstack([ends(piece) for piece in pieces]).reshape(2, *values.shape[1:])
     return low, high
 
 
@@ -23,8 +40,7 @@ def mean(values: np.ndarray) -> np.ndarray:
 
 def interquartile_mean(values: np.ndarray) -> float:
     """The mean of what is left when a quarter, rounded down, is cut from each end."""
-    cut = len(values) // 4
-    return float(np.sort(values)[cut : len(values) - cut].mean())
+    return float(stats.trim_mean(values, 0.25))
 
 
 def roc_points(near: np.ndarray, far: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:

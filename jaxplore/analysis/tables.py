@@ -1,13 +1,12 @@
 """Runs side by side, by their final value and by how soon they got there."""
 
 import math
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from jaxplore.analysis import text_tables
-from jaxplore.analysis.series import Runs, Series, select, short_task
+from jaxplore.analysis.series import Names, Runs, Seeds, Series, select, short_task
 from jaxplore.analysis.statistics import interquartile_mean
 from jaxplore.errors import UsageError, unknown, warn
 
@@ -58,8 +57,8 @@ def table(
     metric: str = "return_mean",
     threshold: float | None = None,
     format: str = "markdown",
-    variant: str | Sequence[str] | None = None,
-    seed: int | Sequence[int] | None = None,
+    variant: Names = None,
+    seed: Seeds = None,
 ) -> str:
     """A row per variant, as `markdown`, `csv` or `latex`. By default the threshold is 90% of its task's best mean."""
     if (format := format.casefold()) not in FORMATS:

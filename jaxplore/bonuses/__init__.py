@@ -1,19 +1,54 @@
-"""Exploration bonuses. `make_bonus` builds one from its name."""
+"""The registry of exploration bonuses. Each method is a file here, built from `jaxplore.parts`."""
 
-import pkgutil
+from collections.abc import Mapping
 from typing import Any
 
-from jaxplore.bonuses.base import Bonus
-from jaxplore.config.bonuses import BONUSES, BonusOptions, bonus_options
+from jaxplore.bonuses import cbet, count, e3b, ec, icm, made, noveld, ride, ride_simclr, rnd, viewx, viewx_learned
+from jaxplore.bonuses.base import Bonus, LearnedBonus, NoBonus
+from jaxplore.config.options import validate
+from jaxplore.config.plugins import load_class
+from jaxplore.errors import UsageError, unknown
+
+BONUSES: dict[str, type[Bonus]] = {
+    "none": NoBonus,
+    "viewx": viewx.ViewX,
+    "viewx-r1": viewx.R1,
+    "viewx-r2": viewx.R2,
+    "viewx-r3": viewx.R3,
+    "viewx-location": viewx.Location,
+    "viewx-learned": viewx_learned.LearnedViewX,
+    "count": count.Count,
+    "cbet": cbet.CBET,
+    "made": made.MADE,
+    "rnd": rnd.RND,
+    "noveld": noveld.NovelD,
+    "icm": icm.ICM,
+    "ride": ride.RIDE,
+    "ride-minagg": ride.RIDEMinAgg,
+    "ride-simclr": ride_simclr.RIDESimCLR,
+    "ec-simclr": ride_simclr.ECSimCLR,
+    "ec": ec.EC,
+    "e3b": e3b.E3B,
+}
+"""`jaxplore list bonuses` shows the first line of each one's docstring."""
 
 
 def make_bonus(name: str, **options: Any) -> Bonus:
     """A bonus with its defaults. `options` are the keys of a config's `bonus` section."""
-    return build_bonus(bonus_options({**options, "name": name}))
+    return bonus_from({**options, "name": name})
 
 
-def build_bonus(options: BonusOptions) -> Bonus:
-    if isinstance(options, Bonus):
-        return options
-    implementation = pkgutil.resolve_name(f"jaxplore.bonuses.{BONUSES[options.name].implementation}")
-    return implementation.model_construct(**dict(options))
+def bonus_from(settings: Mapping[str, Any]) -> Bonus:
+    name = typed = str(settings.get("name", "viewx")).strip()
+    if ":" in name:
+        bonus_class = load_class(name, Bonus)
+        if hasattr(bonus_class, "loss") and not issubclass(bonus_class, LearnedBonus):
+            raise UsageError(f"{name!r} has a loss, which only a subclass of jaxplore.LearnedBonus trains on.")
+        if missing := ", ".join(sorted(bonus_class.__abstractmethods__)):
+            raise UsageError(f"{name!r} must define: {missing}.")
+    else:
+        name = typed.casefold().replace("_", "-")
+        if name not in BONUSES:
+            raise unknown("bonus", typed, BONUSES)
+        bonus_class = BONUSES[name]
+    return validate(bonus_class, {**settings, "name": name}, "bonus", name)

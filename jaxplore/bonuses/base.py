@@ -1,21 +1,36 @@
 """The interface of a bonus."""
 
 from abc import abstractmethod
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, ClassVar
 
 import jax
 import jax.numpy as jnp
 
-from jaxplore.config.bonuses import BonusOptions, LearnedOptions
+from jaxplore.bonuses.weighing import WeighingOptions
+from jaxplore.config.options import Count, Weight
+from jaxplore.config.parts import Composed, parts_of
+from jaxplore.memory.lifelong import table_metrics
+from jaxplore.networks.optimiser import OptimiserOptions
 from jaxplore.types import Array, Key, Metrics, PyTree, Spec, Trajectory
 
 
-class Bonus(BonusOptions):
+class Bonus(WeighingOptions, Composed):
     """An intrinsic reward, as pure functions of a state that the caller keeps.
 
-    Annotated fields are its settings. It is a pytree whose leaves are the float ones, so those arrive traced,
-    and must not set a shape or be tested with `if`.
+    Annotated fields are its settings, or its parts. It is a pytree whose leaves are the float settings, so those
+    arrive traced, and must not set a shape or be tested with `if`.
     """
+
+    name: str = ""
+    """A name from `jaxplore list bonuses`, or `module:Class` for your own."""
+
+    sensors: ClassVar[tuple[str, ...]] = ()
+    """What the bonus reads beside the observation. Only these are computed."""
+    outlives_episodes: ClassVar[bool] = False
+    """Whether `reward` remembers earlier episodes, other than through trained parameters. `check_bonus` asks."""
+    task_agnostic_defaults: ClassVar[dict[str, Any]] = {}
+    """The defaults that differ in a run without reward."""
 
     @classmethod
     def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
@@ -24,6 +39,9 @@ class Bonus(BonusOptions):
             lambda bonus: ((bonus.coefficients(),), bonus.structure()),
             lambda structure, leaves: structure.with_coefficients(leaves[0]),
         )
+        for name in ("sensors", "outlives_episodes") if cls.__parts__ else ():
+            if isinstance(declared := getattr(cls, name, None), tuple | bool):
+                setattr(cls, name, _JoinedWithParts(name, declared))
 
     def init(self, key: Key, spec: Spec, num_envs: int) -> PyTree:
         """The state for `num_envs` environments that are about to start."""
@@ -35,20 +53,43 @@ class Bonus(BonusOptions):
 
     def metrics(self, state: Any) -> Metrics:
         """Scalars to log after each `reward`. Each becomes a column of `metrics.csv`."""
-        return {}
+        return table_metrics(state)
 
 
-class LearnedBonus(LearnedOptions, Bonus):
+@dataclass
+class _JoinedWithParts:
+    """A bonus needs the sensors that any of its parts needs, and outlives episodes if any of them does."""
+
+    name: str
+    declared: Any
+
+    def __get__(self, bonus: Bonus | None, bonus_class: type) -> Any:
+        parts = [] if bonus is None else parts_of(bonus)
+        answers = [self.declared, *(getattr(part, self.name) for part in parts if hasattr(part, self.name))]
+        return any(answers) if isinstance(self.declared, bool) else tuple(dict.fromkeys(sum(answers, ())))
+
+
+class LearnedBonus(OptimiserOptions, Bonus):
     """A bonus with networks to train. Its state is a NamedTuple with a `params` field.
 
     Where `params` is a dict, each entry counts as one network, and has its gradient clipped on its own.
     """
 
+    minibatches: Count = 4
+    """Gradient steps of the auxiliary loss per update, each on its own share of the environments."""
+    loss_scale: Weight = 1.0
+    """Multiplies the auxiliary loss, which is a mean. The papers' code sums it over the unroll instead."""
+
     @abstractmethod
     def loss(self, params: PyTree, state: Any, trajectory: Trajectory, key: Key) -> tuple[Array, Metrics]:
-        """A scalar to minimise, and scalars to log. `trajectory` may hold only some of the environments."""
+        """A scalar to minimise, and scalars to log. `state` is what `reward` returned for this unroll.
+
+        `trajectory` may hold only some of the environments: `state.x[trajectory.envs]` gives theirs.
+        """
 
 
 class NoBonus(Bonus):
+    """No bonus."""
+
     def reward(self, state: tuple[()], trajectory: Trajectory, key: Key) -> tuple[tuple[()], Array]:
-        return state, jnp.zeros(trajectory.action.shape)
+        return state, jnp.zeros(trajectory.first.shape)

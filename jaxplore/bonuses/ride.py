@@ -1,38 +1,38 @@
-"""The four RIDE variants: two ways to train an embedding, times two ways to aggregate its distances."""
+"""RIDE (Raileanu and Rocktäschel, 2020), and the RIDE-SimCLR paper's RIDE-MinAgg."""
 
-from typing import Any
+import jax
 
-import jax.numpy as jnp
-
-from jaxplore.bonuses.dynamics import Dynamics
-from jaxplore.bonuses.embedding import EmbeddingBonus, EmbeddingState
-from jaxplore.bonuses.simclr import SimCLR
-from jaxplore.bonuses.visits import Visits
-from jaxplore.config.bonuses import ImpactOptions
-from jaxplore.memory import EpisodicMemory
-from jaxplore.types import Array, Key, Spec, Trajectory
+from jaxplore.bonuses.base import LearnedBonus
+from jaxplore.parts.dynamics import Dynamics
+from jaxplore.parts.embedding import Embedding, EmbeddingState
+from jaxplore.parts.impact import Impact
+from jaxplore.types import Array, Key, Metrics, PyTree, Spec, Trajectory
 
 
-class Impact(ImpactOptions, EmbeddingBonus):
-    def init_memory(self, key: Key, spec: Spec, size: int, num_envs: int) -> Any:
-        if self.aggregate == "min":
-            return EpisodicMemory(spec.max_steps, size).init(num_envs)
-        return Visits(self).init(key, spec, num_envs)
+class RIDE(LearnedBonus):
+    """Change of a dynamics embedding, discounted by counts: |phi(o') - phi(o)| / sqrt(N_ep(o'))."""
+
+    embedding: Embedding = Embedding()
+    dynamics: Dynamics = Dynamics(forward_coef=10.0)
+    impact: Impact = Impact(aggregate="step")
+
+    def init(self, key: Key, spec: Spec, num_envs: int) -> EmbeddingState:
+        embedding_key, dynamics_key, impact_key = jax.random.split(key, 3)
+        params, size = self.embedding.init(embedding_key, spec)
+        params |= self.dynamics.init(dynamics_key, spec, size)
+        return EmbeddingState(params, self.impact.init(impact_key, spec, size, num_envs))
 
     def reward(self, state: EmbeddingState, trajectory: Trajectory, key: Key) -> tuple[EmbeddingState, Array]:
-        """d(phi(o), phi(o')) / sqrt(N_ep(o')), or the least d(phi(o_i), phi(o')) over this episode."""
-        phi, next_phi = self.embed_steps(state.params, trajectory)
-        if self.aggregate == "min":
-            episode = EpisodicMemory(trajectory.spec.max_steps, phi.shape[-1])
-            memory, least = episode.update(state.memory, trajectory.first, phi, next_phi, self.distances, "min")
-            return state._replace(memory=memory), least
-        visit_state, visits = Visits(self).update(state.memory, trajectory, key)
-        return state._replace(memory=visit_state), self.distance(phi, next_phi) / jnp.sqrt(visits)
+        phi, next_phi = self.embedding.embed_steps(state.params, trajectory)
+        memory, reward = self.impact.update(state.memory, trajectory, phi, next_phi, self.dynamics, key)
+        return state._replace(memory=memory), reward
+
+    def loss(self, params: PyTree, state: EmbeddingState, trajectory: Trajectory, key: Key) -> tuple[Array, Metrics]:
+        return self.dynamics.loss(params, trajectory, *self.embedding.embed_steps(params, trajectory))
 
 
-class RIDE(Impact, Dynamics):
-    """Raileanu and Rocktäschel (2020), or with `min` RIDE-MinAgg."""
+class RIDEMinAgg(RIDE):
+    """Distance to the episode in a dynamics embedding: the least |phi(o') - phi(o_i)|."""
 
-
-class RIDESimCLR(Impact, SimCLR):
-    """RIDE-SimCLR, or with `min` EC-SimCLR."""
+    dynamics: Dynamics = Dynamics(forward_coef=0.1)
+    impact: Impact = Impact(aggregate="min")

@@ -1,14 +1,15 @@
 """ViewX and its ablations: a reward for bringing new area into view."""
 
-from typing import NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import jax.numpy as jnp
 
 from jaxplore.bonuses.base import Bonus
-from jaxplore.bonuses.visits import Visits, VisitState, discounted, table_metrics
-from jaxplore.config.bonuses import ViewXOptions
+from jaxplore.config.options import Weight
 from jaxplore.memory.coverage import CoverageMap, CoverageState
+from jaxplore.memory.lifelong import table_metrics
 from jaxplore.memory.metric_coverage import coverage_map
+from jaxplore.parts.visits import CountDiscount, Visits, VisitState
 from jaxplore.types import Array, Key, Mean, Metrics, Spec, Trajectory
 
 
@@ -19,10 +20,19 @@ class ViewXState(NamedTuple):
     """Over the episodes that ended in the last unroll."""
 
 
-class ViewX(ViewXOptions, Bonus):
+class ViewX(Bonus):
+    """Newly seen area plus lambda, discounted by counts: (newly seen + lam) / sqrt(N(o'))."""
+
+    lam: Weight = 1.0
+    """Lambda, which is paid even when nothing new is seen."""
+    visits: Visits = Visits()
+    discounted: CountDiscount = CountDiscount()
+
+    sensors: ClassVar[tuple[str, ...]] = "odometry", "top_down"
+    task_agnostic_defaults: ClassVar[dict[str, Any]] = {"counts": "random"}
+
     def formula(self, newly_seen: Array, visits: Array) -> Array:
-        """(newly seen area + lam) / sqrt(N(o'))."""
-        return discounted(self, newly_seen + self.lam, visits)
+        return self.discounted(newly_seen + self.lam, visits)
 
     def coverage_map(self, spec: Spec) -> CoverageMap:
         return coverage_map(spec)
@@ -32,7 +42,7 @@ class ViewX(ViewXOptions, Bonus):
 
     def init(self, key: Key, spec: Spec, num_envs: int) -> ViewXState:
         coverage = self.coverage_map(spec).init(num_envs)
-        return ViewXState(coverage, Visits(self).init(key, spec, num_envs), Mean(*jnp.zeros(2)))
+        return ViewXState(coverage, self.visits.init(key, spec, num_envs), Mean(*jnp.zeros(2)))
 
     def reward(self, state: ViewXState, trajectory: Trajectory, key: Key) -> tuple[ViewXState, Array]:
         return self.reward_for(state, trajectory, *self.views(trajectory), key)
@@ -41,7 +51,7 @@ class ViewX(ViewXOptions, Bonus):
         self, state: ViewXState, trajectory: Trajectory, view: Array, next_view: Array, key: Key
     ) -> tuple[ViewXState, Array]:
         coverage, newly_seen, area_seen = self.cover(state.coverage, trajectory, view, next_view)
-        visit_state, visits = Visits(self).update(state.visits, trajectory, key)
+        visit_state, visits = self.visits.update(state.visits, trajectory, key)
         return ViewXState(coverage, visit_state, area_seen), self.formula(newly_seen, visits)
 
     def cover(
@@ -53,33 +63,41 @@ class ViewX(ViewXOptions, Bonus):
         return coverage, newly_seen.astype(jnp.float32), Mean.over(cells * area_map.cell_area, trajectory.done)
 
     def metrics(self, state: ViewXState) -> Metrics:
-        return {"area_seen": state.area_seen, **table_metrics(state.visits.counts)}
+        return {"area_seen": state.area_seen, **table_metrics(state)}
 
 
 class R1(ViewX):
+    """Newly seen area."""
+
     def formula(self, newly_seen: Array, visits: Array) -> Array:
         return newly_seen
 
 
 class R2(ViewX):
+    """Newly seen area, discounted by counts."""
+
     def formula(self, newly_seen: Array, visits: Array) -> Array:
-        return discounted(self, newly_seen, visits)
+        return self.discounted(newly_seen, visits)
 
 
 class R3(ViewX):
+    """ViewX with whether anything new was seen, not how much."""
+
     def formula(self, newly_seen: Array, visits: Array) -> Array:
-        return discounted(self, (newly_seen > 0) + self.lam, visits)
+        return self.discounted((newly_seen > 0) + self.lam, visits)
 
 
 class Location(ViewX):
-    """The map holds what was stood on: the view is the agent's own cell."""
+    """ViewX with the area stood on: its view is the agent's own cell."""
+
+    sensors: ClassVar[tuple[str, ...]] = ("odometry",)
 
     def coverage_map(self, spec: Spec) -> CoverageMap:
         return coverage_map(spec, 1)
 
     def views(self, trajectory: Trajectory) -> tuple[Array, Array]:
-        own_cell = jnp.ones((*trajectory.action.shape, 1, 1), bool)
+        own_cell = jnp.ones((*trajectory.first.shape, 1, 1), bool)
         return own_cell, own_cell
 
     def metrics(self, state: ViewXState) -> Metrics:
-        return table_metrics(state.visits.counts)  # Its area is `cells_visited`, not an area seen.
+        return table_metrics(state)  # Its area is `cells_visited`, not an area seen.

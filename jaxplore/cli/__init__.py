@@ -1,4 +1,4 @@
-"""The command line. It parses, calls the library and prints, and loads JAX only once the input is known good."""
+"""The command line. It parses, calls the library and prints."""
 
 import sys
 import warnings

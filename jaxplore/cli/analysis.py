@@ -12,6 +12,8 @@ from typer import Argument, Option
 from jaxplore.cli.training import pairs
 from jaxplore.config.options import parse_number, split_list
 from jaxplore.errors import UsageError, unknown
+from jaxplore.runs.disk import writing_to
+from jaxplore.runs.run import Run
 
 RunFolders = Annotated[list[str], Argument(metavar="RUN...", show_default=False)]
 Variants = Annotated[list[str] | None, Option("--variant", metavar="NAME", help="By default all. It can repeat.")]
@@ -38,8 +40,6 @@ def _seeds(texts: Sequence[str] | None) -> list[int]:
 
 
 def _opened(runs: Sequence[str], out: Path | None = None, suffixes: Sequence[str] = ()) -> list[Any]:
-    from jaxplore.runs.run import Run
-
     opened = list(map(Run, runs))
     if out and out.suffix.casefold() not in suffixes:
         raise UsageError(f"--out must end in {' or '.join(suffixes)}, and {out} does not.")
@@ -85,12 +85,12 @@ def table(
 ) -> None:
     """Compare runs by their final value, and by the frames that they took to reach a threshold."""
     opened = _opened(runs, out, list(_TABLES))
-    from jaxplore.analysis import outputs, tables
+    from jaxplore.analysis import tables
 
     format = format or _TABLES[out.suffix.casefold() if out else ".md"]
     text = tables.table(opened, metric=metric, threshold=threshold, format=format, variant=variant, seed=_seeds(seed))
     if out:
-        with outputs.writing_to(out.expanduser()):
+        with writing_to(out.expanduser()):
             out.expanduser().write_text(text, encoding="utf-8")
     print(f"Wrote {out}" if out else text.rstrip())
 

@@ -6,8 +6,9 @@ import typer
 from typer import Argument, Option
 
 from jaxplore.cli.training import pairs
-from jaxplore.config.envs import env_options
-from jaxplore.config.simulators import FirstPersonOptions
+from jaxplore.envs import env_options
+from jaxplore.envs.host.first_person.options import FirstPersonOptions
+from jaxplore.envs.host.first_person.self_check import check_simulator
 from jaxplore.errors import UsageError
 
 
@@ -19,8 +20,6 @@ def check(
     options = env_options({key.casefold().removeprefix("env."): x for key, x in pairs("--set", settings)} | {"id": env})
     if not isinstance(options, FirstPersonOptions):
         raise UsageError(f"The check is for habitat: and miniworld: ids, not for {options.id}.")
-    from jaxplore.analysis.self_check import check_simulator
-
     results = dict(check_simulator(options))
     for expectation, holds in results.items():
         print(f"{'ok' if holds else 'FAILED':6}  {expectation}")

@@ -4,17 +4,20 @@ from typing import Annotated
 
 import typer
 
-from jaxplore.config import env_ids, simulators
-from jaxplore.config.bonuses import BONUSES
+from jaxplore.bonuses import BONUSES
 from jaxplore.config.files import preset_summary, presets
+from jaxplore.envs import FAMILIES
+from jaxplore.envs.minigrid.env import MiniGridOptions
+from jaxplore.envs.options import EnvOptions
 from jaxplore.errors import unknown
 
 
 def list_names(what: Annotated[str, typer.Argument(metavar="envs|bonuses|presets")]) -> None:
     """Show the environments, bonuses or presets, one per line."""
+    families: list[type[EnvOptions]] = [MiniGridOptions, *FAMILIES.values()]
     lists = {
-        "envs": dict.fromkeys(env_ids.LISTED_IDS, "") | simulators.LISTED_IDS,
-        "bonuses": {name: bonus.summary for name, bonus in BONUSES.items()},
+        "envs": {name: remark for family in families for name, remark in family.listed_ids.items()},
+        "bonuses": {name: str(bonus.__doc__).splitlines()[0].rstrip(".") for name, bonus in BONUSES.items()},
         "presets": {name: preset_summary(path) for name, path in presets().items()},
     }
     if (summaries := lists.get(what.casefold())) is None:

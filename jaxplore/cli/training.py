@@ -7,12 +7,14 @@ import sys
 from collections.abc import Sequence
 from typing import Annotated, Any
 
+import jax
 import typer
 from typer import Argument, Option
 
-from jaxplore.config.schema import Config
 from jaxplore.cores import core_count
 from jaxplore.errors import Interrupted, RunError, UsageError
+from jaxplore.runs.config import Config
+from jaxplore.runs.train import train_with
 
 
 def pairs(flag: str, items: Sequence[str] | None) -> list[tuple[str, str]]:
@@ -28,9 +30,7 @@ def _one_cpu_device_per_core(config: Config) -> None:
         return
     count = min(core_count(), len(config.seeds) * len(config.variants))
     if config.devices.split == "seeds" and "JAX_NUM_CPU_DEVICES" not in os.environ:
-        import jax  # A user's own bonus may already have imported it, and even started it.
-
-        with contextlib.suppress(RuntimeError):
+        with contextlib.suppress(RuntimeError):  # A user's own bonus may already have started it.
             jax.config.update("jax_num_cpu_devices", count)
 
 
@@ -47,8 +47,6 @@ def train(
     resume: Annotated[bool, Option("--resume", help="Continue the run in --out, or start it.")] = False,
 ) -> None:
     """Train agents. With no arguments: ViewX with PPO on MiniGrid-KeyCorridorS3R3-v0, for 1M frames."""
-    from jaxplore.runs.train import train_with
-
     flags = {"env": env, "bonus": bonus, "learner": learner, "seeds": seeds, "frames": frames}
     layer: dict[str, Any] = {key: value for key, value in flags.items() if value is not None}
     layer |= pairs("--set", settings)

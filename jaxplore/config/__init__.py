@@ -1,1 +1,1 @@
-"""Schemas, presets and the names of things. Nothing here imports JAX, so mistakes answer at once."""
+"""Reading, merging and migrating configs. Each section's keys live beside the code that reads them."""

@@ -1,4 +1,4 @@
-"""Users' own classes, named in a config as `module:Class`."""
+"""Users' own classes, named in a config as `module:Class` or `path/to/file.py:Class`."""
 
 import importlib
 import sys
@@ -8,19 +8,31 @@ from typing import Any
 from jaxplore.config.options import Options
 from jaxplore.errors import UsageError, unknown
 
-# Classes handed over as objects. One from a notebook or a function body cannot be imported by name.
-_handed_over: dict[str, type[Options]] = {}
+# What was handed over as an object. A class from a notebook or a function body cannot be imported by name.
+_handed_over: dict[str, Any] = {}
 
 
-def describe(instance: Options) -> tuple[str, dict[str, Any]]:
-    """The name and the settings under which a config holds an object."""
-    name = f"{type(instance).__module__}:{type(instance).__name__}"
-    _handed_over[name] = type(instance)
-    return name, instance.model_dump()
+def name_of(thing: Any) -> str:
+    """The name under which a config holds a class or a function."""
+    name = f"{thing.__module__}:{thing.__name__}"
+    while not isinstance(thing, type) and _handed_over.get(name, thing) is not thing:
+        name += "'"  # Unlike a class that was defined again, two lambdas or closures are two things.
+    _handed_over[name] = thing
+    return name
 
 
-def load_class(name: str) -> type[Options]:
-    """The class that `module:Class` or `path/to/file.py:Class` names."""
+def section_of(key: str, instance: Options) -> dict[str, Any]:
+    """The settings that stand for an object which was given as the value of `key`."""
+    settings = instance.model_dump()
+    if key == "env":
+        made_from = getattr(instance, "made_from", None)
+        return made_from.model_dump() if made_from else {"id": name_of(type(instance)), **settings}
+    if key == "bonus" and (not settings.get("name") or ":" in settings["name"]):
+        return {**instance.model_dump(exclude_unset=True), "name": name_of(type(instance))}
+    return settings
+
+
+def load(name: str) -> Any:
     if name in _handed_over:
         return _handed_over[name]
     location, _, attribute = name.rpartition(":")
@@ -36,7 +48,12 @@ def load_class(name: str) -> type[Options]:
     if not hasattr(module, attribute):
         classes = [key for key, value in vars(module).items() if isinstance(value, type)]
         raise unknown(f"class of {location}", attribute, classes, "The module has no such name.")
-    found = getattr(module, attribute)
-    if not (isinstance(found, type) and issubclass(found, Options)):
-        raise UsageError(f"{name!r} must be a subclass of jaxplore's Bonus, Env or Task.")
+    return getattr(module, attribute)
+
+
+def load_class(name: str, *bases: type) -> Any:
+    found = load(name)
+    if not (isinstance(found, type) and issubclass(found, bases)):
+        wanted = " or ".join(f"{base.__module__.partition('.')[0]}'s {base.__name__}" for base in bases)
+        raise UsageError(f"{name!r} must be a subclass of {wanted}.")
     return found

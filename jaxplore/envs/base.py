@@ -9,6 +9,8 @@ import jax.numpy as jnp
 from jaxplore.config.options import Options
 from jaxplore.types import Array, Key, PyTree, Spec, Step
 
+ALL_SENSORS = "odometry", "top_down", "panorama", "full_state"
+
 
 class Env(Options):
     """One environment, as pure functions that callers jit and vmap. Fields are its settings."""

@@ -7,15 +7,30 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jaxplore.config.env_ids import MINIGRID_SENSORS
-from jaxplore.config.simulators import NavixOptions
-from jaxplore.envs.base import Env
-from jaxplore.envs.minigrid.state import heading
+from jaxplore.envs.base import ALL_SENSORS, Env
+from jaxplore.envs.options import EnvOptions, StepLimit
 from jaxplore.errors import import_extra, unknown
+from jaxplore.geometry import heading
 from jaxplore.hashing import fingerprint
 from jaxplore.types import Array, Key, Spec, Step
 
 _RUNNING, _TERMINATED = 0, 2
+
+
+class NavixOptions(EnvOptions):
+    max_steps: StepLimit | None = None
+    """The step limit. By default navix's for the task."""
+    end_on_success: bool = True
+    """When false the episode goes on, and only its first success is rewarded. `task_agnostic` turns it off."""
+
+    listed_ids: ClassVar[dict[str, str]] = {"navix:Navix-DoorKey-8x8-v0": "Or any navix id"}
+
+    @property
+    def sensors(self) -> tuple[str, ...]:
+        return ALL_SENSORS
+
+    def make_env(self) -> "Navix":
+        return Navix(made_from=self)
 
 
 class NavixState(NamedTuple):
@@ -45,13 +60,13 @@ def _view(observation: Array) -> Array:
 
 
 class Navix(Env):
-    sensors: ClassVar[tuple[str, ...]] = MINIGRID_SENSORS
+    sensors: ClassVar[tuple[str, ...]] = ALL_SENSORS
 
     made_from: NavixOptions
 
     @property
     def task(self) -> Any:
-        return _task(self.made_from.name, self.made_from.max_steps)
+        return _task(self.made_from.id.partition(":")[2], self.made_from.max_steps)
 
     @property
     def spec(self) -> Spec:

@@ -30,30 +30,26 @@ class VectorStep(NamedTuple):
 
 
 class VectorEnv(Protocol):
-    """What the loop steps. The `supply` is filled before an unroll, and only read during it."""
+    """What the loop steps. The queue of `levels` is filled before an unroll, and only read during it."""
 
     @property
     def spec(self) -> Spec: ...
 
-    @property
-    def on_host(self) -> bool:
-        """Whether its episodes live outside the state. Then it runs on one device, and no checkpoint holds them."""
-
-    def running(self, members: int, restarts: int = 0) -> AbstractContextManager[Callable[[], None]]:
-        """Keeps up whatever lives outside the compiled program, for `members` of these under one `vmap`.
+    def running(self, seeds: int, restarts: int = 0) -> AbstractContextManager[Callable[[], None]]:
+        """Keeps up whatever lives outside the compiled program, for `seeds` of these under one `vmap`.
 
         It gives a check to call before trusting a result, which raises if anything out there has failed.
         """
 
     def init(self, key: Key) -> tuple[Any, Any, Percept]:
-        """The state, the supply and the first percept."""
+        """The state, the levels and the first percept."""
 
-    def start(self, levels: Array) -> tuple[Any, Any, Percept]:
+    def start(self, numbers: Array) -> tuple[Any, Any, Percept]:
         """In place of `init`: one episode on each of the numbered levels, uint32 [B]. Later ones may repeat them."""
 
-    def restock(self, state: Any, supply: Any, key: Key) -> tuple[Any, Any]: ...
+    def restock(self, state: Any, levels: Any, key: Key) -> tuple[Any, Any]: ...
 
-    def step(self, state: Any, supply: Any, actions: Array) -> tuple[Any, VectorStep]: ...
+    def step(self, state: Any, levels: Any, actions: Array) -> tuple[Any, VectorStep]: ...
 
 
 class Episode(NamedTuple):
@@ -94,7 +90,6 @@ class DeviceVector:
     unroll: int
     """The steps between two calls of `restock`, or 0 where no fresh levels are wanted."""
     sensors: tuple[str, ...] = ()
-    on_host = False
 
     @property
     def spec(self) -> Spec:
@@ -108,7 +103,7 @@ class DeviceVector:
     def _batch(self) -> int:
         return max(4, self.num_envs // 4)
 
-    def running(self, members: int, restarts: int = 0) -> AbstractContextManager[Callable[[], None]]:
+    def running(self, seeds: int, restarts: int = 0) -> AbstractContextManager[Callable[[], None]]:
         return nullcontext(lambda: None)
 
     def _sense(self, states: PyTree, obs: Array) -> Sensors:
@@ -137,10 +132,10 @@ class DeviceVector:
         queue = self._fill(LevelQueue(blank, jnp.int32(0)), self.num_envs, key)
         return self._take_first(queue)
 
-    def start(self, levels: Array) -> tuple[DeviceState, LevelQueue, Percept]:
+    def start(self, numbers: Array) -> tuple[DeviceState, LevelQueue, Percept]:
         # Two words, where a training seed has one, so that no run has trained on these.
         root = jax.random.wrap_key_data(jnp.ones(2, jnp.uint32), impl="threefry2x32")
-        states, obs = jax.vmap(lambda level: self.env.reset(jax.random.fold_in(root, level)))(levels)
+        states, obs = jax.vmap(lambda number: self.env.reset(jax.random.fold_in(root, number)))(numbers)
         return self._take_first(LevelQueue(Episode(states, Percept(obs, self._sense(states, obs))), jnp.int32(0)))
 
     def _take_first(self, queue: LevelQueue) -> tuple[DeviceState, LevelQueue, Percept]:
@@ -149,14 +144,14 @@ class DeviceVector:
         visited_in = jnp.zeros((self.num_envs, max(1, self.spec.num_places)), jnp.int32)
         return DeviceState(envs, jnp.int32(self.num_envs), zeros + 1, visited_in, zeros, zeros), queue, percept
 
-    def restock(self, state: DeviceState, supply: LevelQueue, key: Key) -> tuple[DeviceState, LevelQueue]:
+    def restock(self, state: DeviceState, levels: LevelQueue, key: Key) -> tuple[DeviceState, LevelQueue]:
         if not self.unroll:
-            return state, supply
-        head = state.head % len(supply.episodes.percept.obs)
-        queue = supply._replace(end=supply.end - (state.head - head))
+            return state, levels
+        head = state.head % len(levels.episodes.percept.obs)
+        queue = levels._replace(end=levels.end - (state.head - head))
         return state._replace(head=head), self._fill(queue, head + self._most_used, key)
 
-    def step(self, state: DeviceState, supply: LevelQueue, actions: Array) -> tuple[DeviceState, VectorStep]:
+    def step(self, state: DeviceState, levels: LevelQueue, actions: Array) -> tuple[DeviceState, VectorStep]:
         envs, step = jax.vmap(self.env.step)(state.envs, actions)
         steps = state.steps + 1
         step = step._replace(truncated=step.truncated | (steps >= self.spec.max_steps))
@@ -170,8 +165,8 @@ class DeviceVector:
         cells_visited = jnp.maximum(state.cells_visited, 1) + is_new
         visited_in = state.visited_in.at[rows, before].set(state.episode, unique_indices=True)
 
-        slots = (state.head + jnp.cumsum(done) - 1) % len(supply.episodes.percept.obs)
-        fresh = jax.tree.map(lambda ring: ring[slots], supply.episodes)
+        slots = (state.head + jnp.cumsum(done) - 1) % len(levels.episodes.percept.obs)
+        fresh = jax.tree.map(lambda ring: ring[slots], levels.episodes)
         envs, percept = select(done, fresh, Episode(envs, Percept(step.obs, sensors)))
         state = DeviceState(
             envs,

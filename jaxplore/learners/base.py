@@ -1,21 +1,26 @@
-"""What PPO and IMPALA share."""
+"""The interface of a learner, and what PPO and IMPALA share."""
 
 import math
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Generic, NamedTuple, TypeVar
+from typing import Annotated, NamedTuple
 
-import jax
 import jax.numpy as jnp
 import optax
+from pydantic import Field
 
-from jaxplore.config.learners import LearnerOptions
-from jaxplore.learners.optimiser import clip, descend, init_optimiser
+from jaxplore.config.options import Count, Fraction, Frames, Weight
+from jaxplore.networks.optimiser import OptimiserOptions, descent
 from jaxplore.networks.policy import Memory, Outputs, Policy
 from jaxplore.types import Array, Key, Metrics, PyTree, Trajectory
 
-LearnerOptionsT = TypeVar("LearnerOptionsT", bound=LearnerOptions)
+Unroll = Annotated[int, Field(ge=1, le=4096)]
+Spread = Callable[[PyTree, int], PyTree]
+"""Lays an axis of environments out over the devices."""
+
+
+def unspread(tree: PyTree, axis: int) -> PyTree:
+    return tree
 
 
 class LearnerState(NamedTuple):
@@ -34,65 +39,103 @@ class Experience(NamedTuple):
     memory: Memory
     """The policy's memory when the unroll began."""
     acting: Outputs
+    rewards: Array
+    """What to learn from, [T, B, value heads]."""
 
 
-@dataclass(frozen=True)
-class Learner(ABC, Generic[LearnerOptionsT]):
-    options: LearnerOptionsT
-    policy: Policy
-    spread: Callable[[PyTree, int], PyTree] = lambda tree, axis: tree
-    """Lays an axis of environments out over the devices."""
+class Schedule(NamedTuple):
+    """What changes as training goes on."""
+
+    lr: Array | float
+    barrier: Array | float
+
+
+class Learner(OptimiserOptions):
+    name: str = "ppo"
+    """`ppo` or `impala`."""
+    lr: Weight = 3e-3
+    num_envs: Count = 64
+    """Environments per seed."""
+    unroll: Unroll = 64
+    """Steps of each environment per update."""
+    decay_frames: Frames | None = None
+    """The rate falls linearly over this many frames. By default the budget that the run first had."""
+    final_lr_fraction: Fraction = 0.0
+    """The share of the rate that is left at the end of the decay. 1 keeps it constant."""
+    gamma: Fraction = 0.99
+    """The discount."""
+    entropy: Weight = 0.005
+    """The weight of the entropy bonus."""
+    barrier: Weight = 0.02
+    """The weight of the actions' mean log-probability, which keeps rare actions alive. It fades with success."""
+    value_coef: Weight = 4.0
+    """The weight of the value loss, which is half the squared error."""
+    bootstrap_timeouts: bool = True
+    """When false a timeout counts as an ending, as in the papers' code."""
+    clip_reward: bool = False
+    """Clips the sum of the reward and the weighted bonus to [-1, 1]."""
+
+    @property
+    def frames_per_update(self) -> int:
+        return self.num_envs * self.unroll
+
+    @property
+    def envs_per_gradient(self) -> int:
+        return self.num_envs
 
     def init(self, params: PyTree) -> LearnerState:
-        return LearnerState(params, init_optimiser(self.options, params))
+        return LearnerState(params, self._optimiser(self.lr).init(params))
 
     @abstractmethod
     def update(
-        self, state: LearnerState, experience: Experience, rewards: Array, rate: Array, key: Key
+        self, policy: Policy, state: LearnerState, experience: Experience, schedule: Schedule, key: Key, spread: Spread
     ) -> tuple[LearnerState, Metrics]:
-        """Learn from `rewards` [T, B, value heads]."""
+        """Learn from one unroll."""
 
-    def _descend(self, state: LearnerState, gradient: PyTree, rate: Array) -> LearnerState:
-        params, optimiser = descend(self.options, state.params, state.optimiser, clip(self.options, gradient), rate)
-        return state._replace(params=params, optimiser=optimiser)
+    def schedule(self, decayed: Array, success_rate: Array | float) -> Schedule:
+        """`decayed` is the share of `decay_frames` that has passed."""
+        lr = self.lr * (1 - jnp.minimum(decayed, 1) * (1 - self.final_lr_fraction))
+        return Schedule(lr, self.barrier * (1 - success_rate))
 
-    def _total_loss(self, policy_loss: Array, outputs: Outputs, targets: Array) -> tuple[Array, Metrics]:
-        """Entropy lets an action that has not paid yet die out exponentially. Under the barrier it only gets rare."""
-        options, log_policy = self.options, jax.nn.log_softmax(outputs.logits)
+    def _optimiser(self, lr: Array | float) -> optax.GradientTransformation:
+        return optax.chain(optax.clip_by_global_norm(self.max_grad_norm), descent(self, lr))
+
+    def descend(self, state: LearnerState, gradient: PyTree, schedule: Schedule) -> LearnerState:
+        steps, optimiser = self._optimiser(schedule.lr).update(gradient, state.optimiser)
+        return state._replace(params=optax.apply_updates(state.params, steps), optimiser=optimiser)
+
+    def total_loss(
+        self, policy: Policy, policy_loss: Array, outputs: Outputs, targets: Array, schedule: Schedule
+    ) -> tuple[Array, Metrics]:
+        entropy, barrier = policy.distribution.entropy_and_barrier(outputs.logits)
         value_loss = 0.5 * jnp.square(outputs.values - targets).sum(-1).mean()
-        entropy = -(jnp.exp(log_policy) * log_policy).sum(-1).mean()
-        loss = policy_loss + options.value_coef * value_loss - options.entropy * entropy
-        metrics: Metrics = {"policy_loss": policy_loss, "value_loss": value_loss, "entropy": entropy}
-        return loss - options.barrier * log_policy.mean(), metrics
+        loss = policy_loss + self.value_coef * value_loss - self.entropy * entropy - schedule.barrier * barrier
+        return loss, {"policy_loss": policy_loss, "value_loss": value_loss, "entropy": entropy}
 
-    def bootstrapping(self, params: PyTree, trajectory: Trajectory, outputs: Outputs) -> dict[str, Array]:
+    def bootstrapping(self, policy: Policy, params: PyTree, play: Trajectory, outputs: Outputs) -> dict[str, Array]:
         """The arguments that both return estimators take from an unroll."""
-        ended = trajectory.terminated if self.options.bootstrap_timeouts else trajectory.done
+        ended = play.terminated if self.bootstrap_timeouts else play.done
         return {
             "values": outputs.values,
-            "next_values": self._next_values(params, trajectory, outputs),
-            "discounts": self.options.gamma * ~ended[..., None],
-            "continues": ~trajectory.done[..., None],
+            "next_values": self._next_values(policy, params, play, outputs),
+            "discounts": self.gamma * ~ended[..., None],
+            "continues": ~play.done[..., None],
         }
 
-    def _next_values(self, params: PyTree, trajectory: Trajectory, outputs: Outputs) -> Array:
+    def _next_values(self, policy: Policy, params: PyTree, play: Trajectory, outputs: Outputs) -> Array:
         """Mostly the next step's values. A timeout and the last step take one more recurrent step instead."""
-        steps, num_envs = trajectory.action.shape
-        if trajectory.spec.truncates_early and self.options.bootstrap_timeouts:
+        steps, num_envs = play.first.shape
+        if play.spec.truncates_early and self.bootstrap_timeouts:
             cores, actions, next_obs = (
-                x.reshape(-1, *x.shape[2:]) for x in (outputs.cores, trajectory.action, trajectory.next_obs)
+                x.reshape(-1, *x.shape[2:]) for x in (outputs.cores, play.action, play.next_obs)
             )
-            every = self.policy.look(params, Memory(cores, actions), next_obs, jnp.zeros(actions.size, bool))
+            every = policy.look(params, Memory(cores, actions), next_obs, jnp.zeros(len(actions), bool))
             return every.values.reshape(outputs.values.shape)
-        most_timeouts = math.ceil(steps / trajectory.spec.max_steps) if self.options.bootstrap_timeouts else 0
-        order = jnp.cumsum(trajectory.truncated, 0)
+        most_timeouts = math.ceil(steps / play.spec.max_steps) if self.bootstrap_timeouts else 0
+        order = jnp.cumsum(play.truncated, 0)
         timeouts = (order <= jnp.arange(most_timeouts)[:, None, None]).sum(1)
         times = jnp.minimum(jnp.concatenate([timeouts, jnp.full((1, num_envs), steps)]), steps - 1)
         where = times.ravel(), jnp.tile(jnp.arange(num_envs), len(times))
-        memory = Memory(outputs.cores[where], trajectory.action[where])
-        extra = self.policy.look(params, memory, trajectory.next_obs[where], jnp.zeros(times.size, bool))
+        memory = Memory(outputs.cores[where], play.action[where])
+        extra = policy.look(params, memory, play.next_obs[where], jnp.zeros(times.size, bool))
         return jnp.roll(outputs.values, -1, 0).at[where].set(extra.values)
-
-
-def log_probability(logits: Array, actions: Array) -> Array:
-    return (jax.nn.log_softmax(logits) * jax.nn.one_hot(actions, logits.shape[-1])).sum(-1)

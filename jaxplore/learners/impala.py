@@ -1,38 +1,57 @@
 """IMPALA (Espeholt et al., 2018): one gradient step per unroll, corrected by V-trace for the actors' lag."""
 
+from typing import Annotated
+
 import jax
 import jax.numpy as jnp
+from pydantic import Field
 
-from jaxplore.config.learners import ImpalaOptions
-from jaxplore.learners.base import Experience, Learner, LearnerState, log_probability
+from jaxplore.config.options import Count, Positive, Weight
+from jaxplore.learners.base import Experience, Learner, LearnerState, Schedule, Spread, Unroll
 from jaxplore.learners.returns import vtrace
+from jaxplore.networks.policy import Policy
 from jaxplore.types import Array, Key, Metrics, PyTree
 
 
-class Impala(Learner[ImpalaOptions]):
+class Impala(Learner):
+    lag: Annotated[int, Field(ge=0, le=64)] = 1
+    """How many updates the acting policy is behind the learning one."""
+    rho_clip: Positive = 1.0
+    """V-trace's ceiling on the importance weights of the targets and the policy gradient."""
+    trace_clip: Positive = 1.0
+    """Its ceiling on the trace coefficients."""
+
+    num_envs: Count = 32
+    unroll: Unroll = 20
+    lr: Weight = 1e-3
+    max_grad_norm: Positive = 40.0
+    entropy: Weight = 0.001
+    barrier: Weight = 0.0
+    value_coef: Weight = 0.5
+
     def init(self, params: PyTree) -> LearnerState:
-        return super().init(params)._replace(older_params=(params,) * self.options.lag)
+        return super().init(params)._replace(older_params=(params,) * self.lag)
 
     def update(
-        self, state: LearnerState, experience: Experience, rewards: Array, rate: Array, key: Key
+        self, policy: Policy, state: LearnerState, experience: Experience, schedule: Schedule, key: Key, spread: Spread
     ) -> tuple[LearnerState, Metrics]:
-        gradient, metrics = jax.grad(self._loss, has_aux=True)(state.params, experience, rewards)
+        gradient, metrics = jax.grad(self.loss, has_aux=True)(state.params, policy, experience, schedule)
         older_params = (*state.older_params, state.params)[1:]
-        return self._descend(state, gradient, rate)._replace(older_params=older_params), metrics
+        return self.descend(state, gradient, schedule)._replace(older_params=older_params), metrics
 
-    def _loss(self, params: PyTree, experience: Experience, rewards: Array) -> tuple[Array, Metrics]:
-        options, (trajectory, memory, acting) = self.options, experience
-        outputs = self.policy.replay(params, memory, trajectory.obs, trajectory.first, trajectory.action)
-        log_chosen = log_probability(outputs.logits, trajectory.action)
-        log_ratios = jax.lax.stop_gradient(log_chosen) - log_probability(acting.logits, trajectory.action)
+    def loss(self, params: PyTree, policy: Policy, experience: Experience, schedule: Schedule) -> tuple[Array, Metrics]:
+        play, memory, acting, rewards = experience
+        outputs = policy.replay(params, memory, play.obs, play.first, play.action)
+        log_chosen = policy.distribution.log_probability(outputs.logits, play.action)
+        log_ratios = jax.lax.stop_gradient(log_chosen) - policy.distribution.log_probability(acting.logits, play.action)
         targets, advantages = vtrace(
             rewards=rewards,
             ratios=jnp.exp(log_ratios)[..., None],
-            rho_clip=options.rho_clip,
-            trace_clip=options.trace_clip,
-            **self.bootstrapping(jax.lax.stop_gradient(params), trajectory, jax.lax.stop_gradient(outputs)),
+            rho_clip=self.rho_clip,
+            trace_clip=self.trace_clip,
+            **self.bootstrapping(policy, jax.lax.stop_gradient(params), play, jax.lax.stop_gradient(outputs)),
         )
         policy_loss = -(log_chosen * advantages.sum(-1)).mean()
-        loss, metrics = self._total_loss(policy_loss, outputs, targets)
+        loss, metrics = self.total_loss(policy, policy_loss, outputs, targets, schedule)
         # As published, the loss is summed over time. The clip and the optimiser's epsilon feel that scale.
         return loss * len(rewards), metrics

@@ -1,9 +1,10 @@
-"""Return estimators. Time is the first axis, and all arguments broadcast against one another.
+"""Return estimators. Time is the first axis, and `discounts`, `continues` and `ratios` broadcast.
 
 `next_values` are of the true next observations. `discounts` is zero after a termination, and `continues` is
 false after any episode's end, so a timeout bootstraps but nothing leaks in from the next episode.
 """
 
+import chex
 import jax
 import jax.numpy as jnp
 
@@ -28,6 +29,7 @@ def gae(
     lam: Array | float,
 ) -> Array:
     """A_t = delta_t + gamma * lam * A_{t+1} (Schulman et al., 2016)."""
+    chex.assert_equal_shape([rewards, values, next_values])
     return _discounted_sums(rewards + discounts * next_values - values, discounts * lam * continues)
 
 
@@ -43,6 +45,7 @@ def vtrace(
     trace_clip: Array | float = 1.0,
 ) -> tuple[Array, Array]:
     """The value targets v_s and the policy-gradient advantages of Espeholt et al. (2018)."""
+    chex.assert_equal_shape([rewards, values, next_values])
     rho = jnp.minimum(ratios, rho_clip)
     deltas = rewards + discounts * next_values - values
     corrections = _discounted_sums(rho * deltas, discounts * jnp.minimum(ratios, trace_clip) * continues)

@@ -5,6 +5,7 @@ from jaxplore.memory.coverage import CoverageMap
 from jaxplore.memory.episodic import EpisodicCounts, EpisodicMemory
 from jaxplore.memory.lifelong import LifelongCounts
 from jaxplore.memory.metric_coverage import MetricCoverageMap
+from jaxplore.memory.replay import ReplayBuffer
 from jaxplore.memory.simhash import simhash
 
 __all__ = [
@@ -13,6 +14,7 @@ __all__ = [
     "EpisodicMemory",
     "LifelongCounts",
     "MetricCoverageMap",
+    "ReplayBuffer",
     "fingerprint",
     "simhash",
 ]

@@ -7,8 +7,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jaxplore.envs.minigrid.state import NORTH, heading
-from jaxplore.envs.minigrid.view import view_coordinates
+from jaxplore.geometry import NORTH, heading, view_coordinates
 from jaxplore.types import Array
 
 

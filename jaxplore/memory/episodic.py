@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import chex
 import jax
 import jax.numpy as jnp
 
@@ -42,6 +43,7 @@ class EpisodicMemory:
         `compare` maps queries [T, size] and stored items [N, size] to scores [T, N], and `reduce` pools them by
         `min`, `max`, `sum` or `mean` to give [T, B]. Of `items`, only those that start an episode are read.
         """
+        chex.assert_shape([items, next_items], (*first.shape, self.size))
         pool, combine, nothing = _REDUCTIONS[reduce]
 
         def one_env(state: EpisodicState, first: Array, items: Array, queries: Array) -> tuple[EpisodicState, Array]:

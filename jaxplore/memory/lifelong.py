@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import chex
 import jax
 import jax.numpy as jnp
 
-from jaxplore.types import Array
+from jaxplore.types import Array, Metrics, PyTree
 
 # A fixed number, because a data-dependent loop would copy the table under `vmap`.
 _PROBES = 20
@@ -44,6 +45,7 @@ class LifelongCounts:
 
         Where `clear` [T, tables] is true, that table is emptied before the step is counted.
         """
+        chex.assert_shape(keys, (None, None, 2))
         steps, num_envs, _ = keys.shape
         era = None if clear is None else jnp.cumsum(clear, 0, jnp.uint32)
         if not self.shared:
@@ -51,6 +53,17 @@ class LifelongCounts:
         era = None if era is None else jnp.repeat(era.T, num_envs, axis=1)
         table, visits = jax.vmap(_count)(table, keys.reshape(1, -1, 2), era)
         return table, visits.reshape(steps, num_envs)
+
+
+def table_metrics(state: PyTree) -> Metrics:
+    """How full the fullest table anywhere in `state` is, and how many visits have found no slot."""
+    nodes = jax.tree.leaves(state, lambda node: isinstance(node, CountTable))
+    if not (tables := [node for node in nodes if isinstance(node, CountTable)]):
+        return {}
+    return {
+        "count_table_load": jnp.concatenate([table.used / table.visits.shape[1] for table in tables]).max(),
+        "count_overflow": jnp.concatenate([table.overflow for table in tables]).sum(dtype=jnp.float32),
+    }
 
 
 def _count(table: CountTable, keys: Array, era: Array | None) -> tuple[CountTable, Array]:

@@ -1,1 +1,1 @@
-"""Encoders, recurrent cores and the policy."""
+"""Encoders, recurrent cores, action distributions, the policy, and what optimises them."""

@@ -1,33 +1,39 @@
 """From observations to feature vectors."""
 
+from typing import Annotated, Literal
+
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
-import numpy as np
+from pydantic import Field
 
-from jaxplore.config.networks import EncoderOptions
-from jaxplore.envs.minigrid import cells
+from jaxplore.config.options import Options
+from jaxplore.envs.encoding import encoding_of
 from jaxplore.errors import UsageError
-from jaxplore.networks.layers import Convolution, dense
+from jaxplore.networks.layers import Convolution, Width, dense
+from jaxplore.networks.own_encoder import OwnEncoder, apply_own
 from jaxplore.types import Array, Spec
 
-_KINDS = np.arange(cells.EMPTY, cells.LOCKED_DOOR + 1, dtype=np.uint8)
-_COLOURS = np.arange(cells.NUM_COLOURS, dtype=np.uint8)
 
-
-def grid_planes(obs: Array, colours: str) -> tuple[Array, Array]:
-    """Boolean planes [N, V, V, planes] of a MiniGrid view, and features [N, features] that belong to no cell."""
-    kind, colour, door_state = obs[..., 0], obs[..., 1], obs[..., 2]
-    kind = jnp.where(door_state > 0, cells.LAVA + door_state, kind)
-    is_object = (kind >= cells.OPEN_DOOR) & (kind != cells.GOAL) & (kind != cells.LAVA)
-    colour = jnp.where(is_object, colour, cells.NUM_COLOURS)
-    planes = kind[..., None] == _KINDS
-    near = colour[:, obs.shape[1] // 2, -2:]  # The cell ahead, and the carried object.
-    if colours == "all":
-        planes = jnp.concatenate([planes, colour[..., None] == _COLOURS], -1)
-    elif colours == "match":
-        planes = jnp.concatenate([planes, (is_object & (colour == near[:, 1, None, None]))[..., None]], -1)
-    return planes, (near[..., None] == _COLOURS).reshape(len(obs), -1)[:, : 0 if colours == "all" else None]
+class EncoderOptions(Options):
+    encoder: OwnEncoder = None
+    """Your own flax module from one observation to a vector, or `FILE.py:Class`. It replaces what `input`, `channels`
+    and `widths` describe."""
+    input: Literal["auto", "raw", "scaled"] = "auto"
+    """`raw` is the observation's own numbers, `scaled` those over 255. `auto` is the environment's encoding: one-hot
+    planes for a grid, scaled for an image and raw for a vector."""
+    channels: tuple[Width, ...] | None = None
+    """One 3x3 ELU convolution each. By default five of 32 for an image, and none otherwise."""
+    strides: Annotated[tuple[Annotated[int, Field(ge=1, le=8)], ...], Field(min_length=1)] = (2,)
+    """One for each convolution; the last repeats."""
+    widths: tuple[Width, ...] = (128, 128)
+    """The ReLU layers that follow."""
+    layer_norm: bool = True
+    """Normalises the first of those layers."""
+    convolution: Literal["auto", "matmul", "native"] = "auto"
+    """The same function, as matrix products or through `lax.conv`. `auto` is `matmul` on a CPU."""
+    dtype: Literal["float32", "bfloat16"] = "float32"
+    """The precision of matrix products. Parameters and losses stay in float32."""
 
 
 class Encoder(nn.Module):
@@ -35,30 +41,41 @@ class Encoder(nn.Module):
 
     options: EncoderOptions
     spec: Spec
-    colours: str = "all"
 
     @nn.compact
     def __call__(self, obs: Array) -> Array:
-        options, kind, dtype = self.options, self.spec.obs_kind, jnp.dtype(self.options.dtype)
         batch_shape = obs.shape[: obs.ndim - len(self.spec.obs_shape)]
-        x = obs.reshape(-1, *self.spec.obs_shape)
-        extras = jnp.zeros((len(x), 0))
-        if options.input == "auto" and kind == "grid":
-            x, extras = jax.lax.optimization_barrier(grid_planes(x, self.colours))
-        if options.input == "scaled" or (options.input == "auto" and kind == "image"):
-            x = x.astype(dtype) / 255
+        obs = jnp.reshape(obs, (-1, *self.spec.obs_shape))
+        features = apply_own(self, self.options.encoder, obs) if self.options.encoder else self._built_in(obs)
+        return features.reshape(*batch_shape, -1).astype(jnp.float32)
 
-        channels = (32,) * 5 if options.channels is None and kind == "image" else options.channels or ()
-        if channels and kind == "vector":
+    @nn.nowrap
+    def _built_in(self, obs: Array) -> Array:
+        options, encoding, dtype = self.options, encoding_of(self.spec), jnp.dtype(self.options.dtype)
+        if options.input == "auto":
+            x, *extras = jax.tree.leaves(jax.vmap(lambda one: encoding.encode(one, options))(obs))
+        else:
+            x, extras = obs.astype(dtype) / 255 if options.input == "scaled" else obs, []
+        # The barriers keep planes as bits until they are laid out, which halves their cost on a CPU.
+        if x.dtype == bool:
+            x, extras = jax.lax.optimization_barrier((x, extras))
+
+        channels = encoding.usual_channels if options.channels is None else options.channels
+        if channels and x.ndim != 4:
             raise UsageError("Convolutions need a grid or an image, and this observation is a vector.")
         for layer, depth in enumerate(channels):
             stride = options.strides[min(layer, len(options.strides) - 1)]
             x = nn.elu(Convolution(depth, stride, options.convolution)(x.astype(dtype)))
 
-        x = jnp.concatenate([x.reshape(len(x), -1), extras.astype(x.dtype)], -1)
-        # The barriers keep planes as bits until they are laid out, which halves their cost on a CPU.
+        inputs = [part.reshape(len(x), -1) for part in (x, *extras)]
+        x = jnp.concatenate(inputs, -1)
         x = (jax.lax.optimization_barrier(x) if x.dtype == bool else x).astype(dtype)
         for layer, width in enumerate(options.widths):
             x = dense(width, dtype=dtype)(x)
             x = nn.relu(nn.LayerNorm(dtype=dtype)(x) if options.layer_norm and layer == 0 else x)
-        return x.reshape(*batch_shape, -1).astype(jnp.float32)
+        return x
+
+
+def blank_observation(spec: Spec) -> Array:
+    """For initialising a network, which needs only its shape."""
+    return jnp.zeros(spec.obs_shape, jnp.uint8)

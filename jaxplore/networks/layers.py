@@ -1,16 +1,18 @@
 """Dense layers and convolutions, with the papers' initialisation."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Annotated, Any
 
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
 import numpy as np
+from pydantic import Field
 
 from jaxplore.types import Array, Key
 
 RELU_GAIN = 2**0.5
+Width = Annotated[int, Field(ge=1, le=16384)]
 
 
 def orthogonal(gain: float = 1.0) -> Callable[..., Array]:

@@ -1,23 +1,43 @@
 """The recurrent actor-critic. It reads observations, and never a sensor."""
 
-from typing import NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
+from pydantic import Field
 
-from jaxplore.config.networks import NetworkOptions
 from jaxplore.networks.cores import CORES, Core
-from jaxplore.networks.encoder import Encoder
-from jaxplore.networks.layers import dense
-from jaxplore.types import Array, Key, PyTree, Spec
+from jaxplore.networks.distributions import Distribution, distribution_of
+from jaxplore.networks.encoder import Encoder, EncoderOptions, blank_observation
+from jaxplore.networks.layers import Width, dense
+from jaxplore.types import Array, Key, PyTree, Spec, select
+
+
+class NetworkOptions(EncoderOptions):
+    widths: tuple[Width, ...] = (64, 64)
+    colours: Literal["near", "match", "all"] = "match"
+    """Which colours a grid's one-hot planes hold: those of the cell ahead and the carried object; those, and a plane
+    that marks objects of the carried colour; or every cell's."""
+    previous_action: bool = True
+    """Feeds the policy its own last action."""
+    core: Literal["gru", "lstm"] = "gru"
+    """The recurrent cell."""
+    core_size: Width = 64
+    """Its width."""
+    core_layers: Annotated[int, Field(ge=1, le=8)] = 1
+    """How many are stacked."""
+    skip: bool = True
+    """Lets the heads read the encoder beside the core."""
+    head_init: Literal["small", "unit"] = "small"
+    """The orthogonal gain of the action head: 0.01, or 1 as in the papers."""
 
 
 class Memory(NamedTuple):
     core: Array
     """[B, memory_size]."""
     action: Array
-    """The previous action, or -1."""
+    """The previous action."""
 
 
 class Outputs(NamedTuple):
@@ -37,6 +57,10 @@ class Policy(nn.Module):
     """A frozen policy with a memory of its own, whose logits are added to this one's."""
 
     @property
+    def distribution(self) -> Distribution:
+        return distribution_of(self.spec)
+
+    @property
     def memory_size(self) -> int:
         own = self.options.core_layers * self.options.core_size * CORES[self.options.core][2]
         return own + (self.explorer.memory_size if self.explorer else 0)
@@ -44,9 +68,10 @@ class Policy(nn.Module):
     @nn.compact
     def __call__(self, core: Array, obs: Array, first: Array, previous_action: Array) -> Outputs:
         options = self.options
-        features = x = Encoder(options, self.spec, options.colours)(obs)
+        features = x = Encoder(options, self.spec)(obs)
         if options.previous_action:
-            x = jnp.concatenate([x, nn.one_hot(jnp.where(first, -1, previous_action), self.spec.num_actions)], -1)
+            previous = select(first, self.distribution.no_action(1), previous_action)
+            x = jnp.concatenate([x, self.distribution.features(previous)], -1)
         cores = []
         width = options.core_size * CORES[options.core][2]
         for layer in range(options.core_layers):
@@ -54,7 +79,7 @@ class Policy(nn.Module):
             cores.append(Core(options.core, options.core_size, options.dtype)(state, x, first))
             x = cores[-1][..., : options.core_size]
         x = (jnp.concatenate([x, features], -1) if options.skip else x).reshape(first.size, -1)
-        logits = dense(self.spec.num_actions, 0.01 if options.head_init == "small" else 1.0, name="logits")(x)
+        logits = dense(self.distribution.size, 0.01 if options.head_init == "small" else 1.0, name="logits")(x)
         values = dense(self.value_heads, 1.0, name="values")(x)
         logits, values = (head.reshape(*first.shape, -1) for head in (logits, values))
         if self.explorer:
@@ -65,12 +90,12 @@ class Policy(nn.Module):
 
     @nn.nowrap
     def initial_memory(self, num_envs: int) -> Memory:
-        return Memory(jnp.zeros((num_envs, self.memory_size)), jnp.full(num_envs, -1, jnp.int32))
+        return Memory(jnp.zeros((num_envs, self.memory_size)), self.distribution.no_action(num_envs))
 
     @nn.nowrap
     def initial_params(self, key: Key) -> PyTree:
         core, action = self.initial_memory(1)
-        obs = jnp.zeros((1, 1, *self.spec.obs_shape), jnp.uint8)
+        obs = blank_observation(self.spec)[None, None]
         return self.init(key, core, obs, jnp.ones((1, 1), bool), action[None])["params"]
 
     @nn.nowrap
@@ -86,7 +111,10 @@ class Policy(nn.Module):
         return jax.tree.map(lambda leaf: leaf[0], outputs)
 
 
-def misfit(trained: Spec, other: Spec) -> str | None:
+def mismatch(trained: Spec, other: Spec) -> str | None:
     """Why a policy that was built for one environment cannot act in another."""
-    needs, has = (f"{s.obs_kind} observations {s.obs_shape} and {s.num_actions} actions" for s in (trained, other))
+    needs, has = (
+        f"{spec.obs_kind} observations {spec.obs_shape} and {spec.distribution or spec.num_actions!r} actions"
+        for spec in (trained, other)
+    )
     return None if needs == has else f"it needs {needs}, not {has}"

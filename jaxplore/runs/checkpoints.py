@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import jax
 import numpy as np
 
 from jaxplore.errors import UsageError, warn
-from jaxplore.runs.disk import PARTIAL, sync, writing
+from jaxplore.runs.disk import sync, writing
 
 
 class Checkpoint(NamedTuple):
@@ -19,21 +20,29 @@ class Checkpoint(NamedTuple):
     meta: dict[str, Any]
 
 
-def _checksum(folder: Path, meta: dict[str, Any]) -> int:
+def _checksum(state: Path, meta: dict[str, Any]) -> int:
     """Of `meta` and the files that it lists, so that orbax is never handed a damaged one."""
     checksum = zlib.crc32(json.dumps(meta, sort_keys=True).encode())
     for name in meta["files"]:
-        checksum = zlib.crc32((folder / name).read_bytes(), checksum)
+        checksum = zlib.crc32((state / name.removeprefix("state/")).read_bytes(), checksum)
     return checksum
 
 
-def _orbax() -> Any:
-    import jax
+def _seal(state: Path, meta: dict[str, Any]) -> None:
+    """Write `meta.json` beside the arrays, and bring all to the disk, which orbax leaves to chance."""
+    files = (path for path in state.rglob("*") if path.is_file() and path.name != "_CHECKPOINT_METADATA")
+    meta = {**meta, "files": sorted(f"state/{path.relative_to(state).as_posix()}" for path in files)}
+    (state.parent / "meta.json").write_text(json.dumps({**meta, "crc32": _checksum(state, meta)}))
+    for entry in [*state.parent.rglob("*"), state.parent]:
+        sync(entry)
+
+
+def _orbax() -> tuple[Any, Any]:
+    """The module, and the options by which this process acts alone."""
     import orbax.checkpoint as ocp  # It takes a second to import, which a run need not wait for.
 
-    alone = ocp.options.MultiprocessingOptions(primary_host=jax.process_index(), active_processes={jax.process_index()})
-    handler = ocp.PyTreeCheckpointHandler(multiprocessing_options=alone)
-    return ocp.Checkpointer(handler, multiprocessing_options=alone)
+    index = jax.process_index()
+    return ocp, ocp.options.MultiprocessingOptions(primary_host=index, active_processes={index})
 
 
 @dataclass(frozen=True)
@@ -47,35 +56,37 @@ class Checkpoints:
     def save(self, checkpoint: Checkpoint, keep: int) -> None:
         """It appears whole or not at all, and older ones go only after it has."""
         update, arrays, meta = checkpoint
-        final, partial = self.path / str(update), self.path.absolute() / f"{update}{PARTIAL}"
-        try:
-            with writing(final, (OSError, ValueError)):  # Orbax's storage layer reports a full disk as a ValueError.
-                self._remove_partial()
-                partial.mkdir(parents=True)
-                _orbax().save(partial / "state", arrays)
-                # Orbax notes the folder's absolute path there, which must not travel with a shared run.
-                for note in partial.glob("state/commit_success.txt"):
-                    note.write_text("")
-                files = sorted(path.relative_to(partial).as_posix() for path in partial.rglob("*") if path.is_file())
-                meta = {**meta, "files": files}
-                (partial / "meta.json").write_text(json.dumps({**meta, "crc32": _checksum(partial, meta)}))
-                for entry in [*partial.rglob("*"), partial]:
-                    sync(entry)
-                partial.rename(final)
-                sync(self.path)
-                for old in self.updates()[keep:]:
-                    (self.path / str(old)).rename(self.path / f"{old}{PARTIAL}")
-        finally:
-            self._remove_partial()
+        ocp, alone = _orbax()
 
-    def _remove_partial(self) -> None:
-        for entry in self.path.glob(f"*{PARTIAL}"):
-            shutil.rmtree(entry, ignore_errors=True)
+        class Sealing(ocp.PyTreeCheckpointHandler):  # type: ignore[name-defined]
+            def finalize(self, directory: Any) -> None:
+                super().finalize(directory)
+                _seal(Path(directory), meta)
+
+        handlers = ocp.handlers.DefaultCheckpointHandlerRegistry()
+        handlers.add("state", ocp.args.PyTreeSave, Sealing(multiprocessing_options=alone))
+        options = ocp.CheckpointManagerOptions(
+            max_to_keep=keep,
+            create=False,
+            cleanup_tmp_directories=True,
+            enable_async_checkpointing=False,
+            multiprocessing_options=alone,
+            save_root_metadata=False,
+        )
+        # Orbax's storage layer reports a full disk as a ValueError.
+        with writing(self.path / str(update), (OSError, ValueError)):
+            self.path.mkdir(parents=True, exist_ok=True)
+            with ocp.CheckpointManager(self.path.absolute(), options=options, handler_registry=handlers) as saver:
+                saver.save(update, args=ocp.args.Composite(state=ocp.args.PyTreeSave(arrays)), force=True)
+            # Orbax notes the folder's absolute path there, which must not travel with a shared run.
+            for note in self.path.glob(f"{update}/**/commit_success.txt"):
+                note.write_text("")
+            sync(self.path)
 
     def _checked_meta(self, update: int) -> dict[str, Any]:
         folder = self.path.absolute() / str(update)
         meta = json.loads((folder / "meta.json").read_bytes())
-        if meta.pop("crc32") != _checksum(folder, meta):
+        if meta.pop("crc32") != _checksum(folder / "state", meta):
             raise ValueError("the checksum differs")
         return meta
 
@@ -89,7 +100,11 @@ class Checkpoints:
                 continue
             if index:
                 warn(f"The checkpoint {self.path / str(updates[0])} is damaged. Using {update}, an earlier one.")
-            return Checkpoint(update, _orbax().restore(self.path.absolute() / str(update) / "state"), meta)
+            ocp, alone = _orbax()
+            reader = ocp.Checkpointer(
+                ocp.PyTreeCheckpointHandler(multiprocessing_options=alone), multiprocessing_options=alone
+            )
+            return Checkpoint(update, reader.restore(self.path.absolute() / str(update) / "state"), meta)
         if updates:
             raise UsageError(f"Every checkpoint in {self.path} is damaged. Delete that folder to start it again.")
         return None
@@ -97,6 +112,8 @@ class Checkpoints:
     def set_aside_after(self, update: int) -> None:
         """Make way for a run that goes on from `update`."""
         with writing(self.path):
+            for unfinished in self.path.glob("*.partial"):  # What a kill left of a save by an earlier release.
+                shutil.rmtree(unfinished)
             for damaged in (newer for newer in self.updates() if newer > update):
                 shutil.rmtree(self.path / f"{damaged}.damaged", ignore_errors=True)
                 (self.path / str(damaged)).rename(self.path / f"{damaged}.damaged")

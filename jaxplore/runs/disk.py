@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from jaxplore.errors import RunError
+from jaxplore.errors import RunError, UsageError
 
 PARTIAL = ".partial"
 """The suffix of anything that is still being written."""
@@ -18,6 +18,16 @@ def writing(path: Path, failures: tuple[type[Exception], ...] = (OSError,)) -> I
     except failures as error:
         cause = getattr(error, "strerror", None) or str(error).split(" [")[0]
         raise RunError(f"Cannot write {path}: {cause}. What was saved before is intact.") from error
+
+
+@contextlib.contextmanager
+def writing_to(path: Path) -> Iterator[None]:
+    """For a table or a figure, whose path the user chose."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        yield
+    except OSError as error:
+        raise UsageError(f"Cannot write {path}: {error.strerror}.") from None
 
 
 def sync(path: Path) -> None:

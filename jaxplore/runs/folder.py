@@ -1,4 +1,4 @@
-"""A run folder: where things lie in it, and who may write to it. It imports no JAX."""
+"""A run folder: where things lie in it, and who may write to it."""
 
 import contextlib
 import json
@@ -21,7 +21,7 @@ class Group(NamedTuple):
     """Seeds and variants that train together, and share their checkpoints."""
 
     name: str
-    members: tuple[tuple[str, int], ...]
+    agents: tuple[tuple[str, int], ...]
     """(variant, seed)."""
     width: int
     """How many run under one `vmap`. It affects the last bits of results, so it is kept for good."""
@@ -85,7 +85,7 @@ class RunFolder:
             **manifest,
             "format_version": FORMAT_VERSION,
             "first_format": self.first_format(),
-            "groups": [group._asdict() for group in groups],
+            "groups": [{"name": name, "members": agents, "width": width} for name, agents, width in groups],
         }
         replace_text(self.manifest_file, json.dumps(whole, indent=1) + "\n")
 

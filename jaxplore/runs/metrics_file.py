@@ -8,11 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from jaxplore.config.columns import LEADING
 from jaxplore.errors import UsageError
 from jaxplore.runs.disk import replace_text, sync, writing
 
 Row = dict[str, Any]
+LEADING = (
+    *("variant", "seed", "frames", "seconds", "episodes", "return_mean", "success_rate", "episode_length"),
+    *("cells_visited", "intrinsic_reward", "frames_per_second"),
+)
 _TYPES = {"variant": str, "seed": int, "frames": int, "episodes": int}
 
 

@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from jaxplore.config.schema import Config
 from jaxplore.errors import warn
 from jaxplore.runs.checkpoints import Checkpoint, Checkpoints
+from jaxplore.runs.config import Config
 from jaxplore.runs.folder import Group, RunFolder
 from jaxplore.runs.metrics_file import MetricsFile, Row
 from jaxplore.runs.progress import Progress
@@ -21,22 +21,22 @@ class Recorder(contextlib.ExitStack):
         self, folder: RunFolder, config: Config, group: Group, metrics: MetricsFile, progress: Progress
     ) -> None:
         super().__init__()
-        self._folder, self._config, self._members = folder, config, group.members
+        self._folder, self._config, self._agents = folder, config, group.agents
         self._metrics, self._progress = metrics, progress
         self._checkpoints = Checkpoints(folder.checkpoints(group))
-        variant = config.variants[group.members[0][0]]
+        variant = config.variants[group.agents[0][0]]
         self._frames_per_update, self._last_update = variant.learner.frames_per_update, variant.updates
         self._updates_per_row = max(1, config.log.every_frames // self._frames_per_update)
         self._warned: set[str] = set()
 
     def begin(self, columns: Sequence[str], checkpoint: Checkpoint | None) -> None:
-        self._tally = Tally.empty(columns, len(self._members))
+        self._tally = Tally.empty(columns, len(self._agents))
         if checkpoint:
             self._tally.restore(checkpoint.arrays)
         update = checkpoint.update if checkpoint else 0
         frames, run_id = update * self._frames_per_update, self._folder.run_id()
         self._checkpoints.set_aside_after(update)
-        self._metrics.rewind(dict.fromkeys(self._members, frames))
+        self._metrics.rewind(dict.fromkeys(self._agents, frames))
         self.callback(self._progress.close)
         self._sinks = {
             (name, seed): [
@@ -45,7 +45,7 @@ class Recorder(contextlib.ExitStack):
                 )
                 for sink in sink_classes(self._config.log)
             ]
-            for name, seed in self._members
+            for name, seed in self._agents
             for variant in [self._config.variants[name]]
         }
 
@@ -75,7 +75,7 @@ class Recorder(contextlib.ExitStack):
         common = {"frames": update * self._frames_per_update, "seconds": seconds, "frames_per_second": rate}
         return [
             {"variant": name, "seed": seed, **common, **row}
-            for (name, seed), row in zip(self._members, self._tally.rows(), strict=True)
+            for (name, seed), row in zip(self._agents, self._tally.rows(), strict=True)
         ]
 
     def _warn_of_trouble(self, row: Row) -> None:

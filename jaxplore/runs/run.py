@@ -2,21 +2,20 @@
 
 import functools
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import jax
 import numpy as np
 
 from jaxplore.config.files import read_yaml
 from jaxplore.config.options import parse_number
-from jaxplore.config.resolve import resolve
-from jaxplore.config.schema import Config
 from jaxplore.errors import UsageError, unknown
+from jaxplore.networks.agent import Agent, rebuild_policy
 from jaxplore.runs.checkpoints import Checkpoint, Checkpoints
+from jaxplore.runs.config import Config, resolve
 from jaxplore.runs.folder import RunFolder
 from jaxplore.runs.metrics_file import read_columns
-
-if TYPE_CHECKING:
-    from jaxplore.runs.agent import Agent
+from jaxplore.training.flat import unflatten
 
 
 def _as_typed(label: str) -> list[Any]:
@@ -61,13 +60,8 @@ class Run:
             values[index, steps[rows]] = self.metrics[metric][own][rows]
         return frames, values
 
-    def agent(self, seed: int | None = None, variant: str | None = None) -> "Agent":
+    def agent(self, seed: int | None = None, variant: str | None = None) -> Agent:
         """The policy of one seed, by default the first, from the newest checkpoint."""
-        import jax
-
-        from jaxplore.runs.agent import Agent, rebuild_policy
-        from jaxplore.training.flat import unflatten
-
         arrays, meta = self._state(seed, variant)
         policy = rebuild_policy(meta["policy"])
         shapes = jax.eval_shape(policy.initial_params, jax.random.key(0))
@@ -93,14 +87,14 @@ class Run:
         return self.seeds[0] if seed is None else int(seed)
 
     def _state(self, seed: int | None, variant: str | None) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
-        """One member's arrays from the newest checkpoint, and its `meta.json`."""
-        member = self._variant(variant), self._seed(seed)
-        group = next((group for group in self._groups if member in group.members), None)
+        """One agent's arrays from the newest checkpoint, and its `meta.json`."""
+        agent = self._variant(variant), self._seed(seed)
+        group = next((group for group in self._groups if agent in group.agents), None)
         if group and self._checkpoint[0] != group.name:
             self._checkpoint = group.name, Checkpoints(self._folder.checkpoints(group)).newest()
         if not group or not (checkpoint := self._checkpoint[1]):
-            raise UsageError(f"{self.path} has no checkpoint yet for variant {member[0]!r}, seed {member[1]}.")
-        index = group.members.index(member)
+            raise UsageError(f"{self.path} has no checkpoint yet for variant {agent[0]!r}, seed {agent[1]}.")
+        index = group.agents.index(agent)
         arrays = {name: x[index] for name, x in checkpoint.arrays.items() if not name.startswith("tally.")}
         return arrays, checkpoint.meta
 
@@ -109,6 +103,6 @@ def load_run(path: "str | Path | Run") -> Run:
     return path if isinstance(path, Run) else Run(path)
 
 
-def load_agent(path: "str | Path | Run", seed: int | None = None, variant: str | None = None) -> "Agent":
+def load_agent(path: "str | Path | Run", seed: int | None = None, variant: str | None = None) -> Agent:
     """The trained agent of a run folder. `seed` is the seed's value, and `variant` picks from a sweep."""
     return load_run(path).agent(seed, variant)

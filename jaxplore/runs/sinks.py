@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
-from jaxplore.config.schema import LogOptions, Variant
 from jaxplore.errors import UsageError, import_extra
+from jaxplore.runs.config import LogOptions
 from jaxplore.runs.metrics_file import Row
+from jaxplore.training.variant import Variant
 
 
 class Curve(NamedTuple):

@@ -14,15 +14,15 @@ class Tally:
 
     columns: list[str]
     sums: np.ndarray
-    """(total, weight) since the last logging step, [columns, members, 2]."""
+    """(total, weight) since the last logging step, [columns, agents, 2]."""
     logged: np.ndarray
     """The sums of the last logging step that had any weight. They stand in while no episode ends."""
     episodes: np.ndarray
 
     @staticmethod
-    def empty(columns: Sequence[str], members: int) -> "Tally":
-        sums = np.zeros((len(columns), members, 2))
-        return Tally(list(columns), sums, sums.copy(), np.zeros(members, np.int64))
+    def empty(columns: Sequence[str], agents: int) -> "Tally":
+        sums = np.zeros((len(columns), agents, 2))
+        return Tally(list(columns), sums, sums.copy(), np.zeros(agents, np.int64))
 
     def arrays(self) -> dict[str, np.ndarray]:
         """What a checkpoint keeps."""
@@ -36,7 +36,7 @@ class Tally:
             self.sums[index], self.logged[index] = arrays.get(f"tally.{name}", (0, 0))
 
     def add(self, metrics: Mapping[str, np.ndarray], update: int) -> None:
-        """Count one update of a chunk, whose metrics are each [members, updates, 2]."""
+        """Count one update of a chunk, whose metrics are each [agents, updates, 2]."""
         with np.errstate(invalid="ignore"):
             self.sums += np.stack([metrics[name][:, update] for name in self.columns])
         self.episodes += metrics["return_mean"][:, update, 1].astype(np.int64)

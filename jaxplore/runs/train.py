@@ -1,4 +1,4 @@
-"""`train`: check everything that can be checked without JAX, then run."""
+"""`train`: check the config against its run folder, then run."""
 
 import datetime
 import re
@@ -6,17 +6,22 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from jaxplore.config.continuation import as_resumed, as_started
-from jaxplore.config.resolve import Source, flatten, resolve
-from jaxplore.config.schema import Config, RunOptions
+from jaxplore.config.layers import RUN_KEYS, Source, flatten
 from jaxplore.errors import UsageError
+from jaxplore.runs import machine, processes
+from jaxplore.runs.config import Config, resolve
+from jaxplore.runs.continuation import as_resumed, as_started
 from jaxplore.runs.folder import RunFolder
+from jaxplore.runs.host_loop import run_plan
+from jaxplore.runs.plan import Plan
 from jaxplore.runs.progress import Progress
 from jaxplore.runs.run import Run
 from jaxplore.runs.sinks import sink_classes
 
 
-def train(config: Source = None, *, out: str | Path | None = None, resume: bool = False, **overrides: Any) -> Run:
+def train(
+    config: Source | Config = None, *, out: str | Path | None = None, resume: bool = False, **overrides: Any
+) -> Run:
     """Do what `jaxplore train` does.
 
     `config` is a preset's name, a YAML file or a mapping. `overrides` are its top-level keys, such as
@@ -26,11 +31,11 @@ def train(config: Source = None, *, out: str | Path | None = None, resume: bool 
 
 
 def train_with(
-    source: Source,
+    source: Source | Config,
     overrides: Sequence[Mapping[str, Any]],
     out: str | Path | None,
     resume: bool,
-    before_jax: Callable[[Config], None] = lambda config: None,
+    before_devices: Callable[[Config], None] = lambda config: None,
 ) -> Run:
     config, named_out = resolve(source, *overrides)
     out = named_out if out is None else out
@@ -38,7 +43,7 @@ def train_with(
         raise UsageError("--resume needs --out, the folder of the run.")
     folder = RunFolder(_fresh_path(config) if out is None else Path(out).expanduser())
     keys = {key.split(".")[0] for override in overrides for key in flatten(override)}
-    inherits = source is None and keys <= {"frames", *RunOptions.model_fields}
+    inherits = source is None and keys <= {"frames", *RUN_KEYS[1:]}
 
     def settle() -> Config:
         folder.check_usable(resume)
@@ -48,22 +53,18 @@ def train_with(
         wanted = resolve(saved if inherits else source, *overrides, first_format=folder.first_format())[0]
         return as_resumed(wanted, saved)
 
-    # In a team only the leader may look at the folder, and the leader is not known before JAX starts.
+    # Among several processes only the leader may look at the folder, and the leader is not known before they join.
     settled = config if config.devices.distributed else settle()
     sink_classes(settled.log)
     for variant in settled.variants.values():
         if variant.explorer:
             Run(variant.explorer)._variant(variant.explorer_variant)
-    before_jax(settled)
-
-    from jaxplore.runs import machine, team
-    from jaxplore.runs.host_loop import run_plan
-    from jaxplore.runs.plan import Plan
+    before_devices(settled)
 
     if settled.devices.distributed:
-        team.join()
-        folder = RunFolder(Path(team.by_leader(lambda: str(folder.path))))
-        settled = resolve(team.by_leader(lambda: settle().to_mapping()))[0]
+        processes.join()
+        folder = RunFolder(Path(processes.by_leader(lambda: str(folder.path))))
+        settled = resolve(processes.by_leader(lambda: settle().to_mapping()))[0]
 
     def check_folder() -> None:
         if settle().to_mapping() != settled.to_mapping():
@@ -71,10 +72,10 @@ def train_with(
 
     machine.use_compilation_cache()
     machine.warn_of_idle_gpu()
-    progress = Progress(settled.log.progress and team.is_leader())
+    progress = Progress(settled.log.progress and processes.is_leader())
     progress.say(f"Device: {machine.describe_devices()}. Run folder: {folder.path}")
     run_plan(Plan(settled), folder, progress, check_folder)
-    return team.by_leader(lambda: Run(folder.path))
+    return processes.by_leader(lambda: Run(folder.path))
 
 
 def _fresh_path(config: Config) -> Path:

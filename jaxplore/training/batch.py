@@ -1,4 +1,4 @@
-"""A program compiled for a number of members on some devices."""
+"""A trainer compiled for a number of seeds on some devices, to run a chunk of updates at a time."""
 
 import functools
 from collections.abc import Sequence
@@ -6,47 +6,88 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 from jax.experimental import multihost_utils
 
-from jaxplore.training.flat import Flat
-from jaxplore.training.layout import Layout
-from jaxplore.training.loop import Member
-from jaxplore.training.program import Program
-from jaxplore.types import PyTree
+from jaxplore.training.bonus_training import env_axes
+from jaxplore.training.flat import Flat, flatten, names, unflatten
+from jaxplore.training.layout import Layout, OverEnvs
+from jaxplore.training.trainer import Hyperparameters, Trainer, TrainState
+from jaxplore.types import Array, PyTree
+
+MAX_CHUNK = 256
+
+
+class Shapes:
+    """Of one seed's state and metrics. Tracing for them shows a mistake in a user's class before anything compiles."""
+
+    def __init__(self, trainer: Trainer) -> None:
+        self.trainer, explorer = trainer, trainer.explorer
+        self.explorer_params = jax.eval_shape(lambda: explorer and explorer.params_for(0))
+        self.state = trainer.start.eval_shape(Hyperparameters.of(trainer.variant, 0), self.explorer_params)
+        self.arrays: Flat = jax.eval_shape(_saved, self.state)
+        self.bytes = {name: leaf.size * leaf.dtype.itemsize for name, leaf in self.arrays.items()}
+        self.actor_names = set(names({"actors": self.state.actors}))
+
+    @functools.cached_property
+    def columns(self) -> list[str]:
+        return list(self.trainer.update_with_totals.eval_shape(self.state)[1])
+
+    def env_axes(self) -> dict[str, int]:
+        """For each array that has one, the axis that runs over environments."""
+        variant, spec = self.trainer.variant, self.trainer.envs.spec
+        rows = self.state.actors._replace(levels=None)
+        rows = jax.tree.map(lambda leaf: 0 if leaf.shape[:1] == (variant.learner.num_envs,) else None, rows)
+        return names({"actors": rows, "bonus": env_axes(variant.bonus, spec)})
+
+
+def _saved(state: TrainState) -> Flat:
+    return flatten(state._replace(hyperparameters=None))
 
 
 class Batch:
-    """On the host every array is [members, ...]. On the devices the last member repeats to fill them."""
+    """On the host every array is [seeds, ...]. On the devices the last seed repeats to fill them."""
 
-    def __init__(self, program: Program, layout: Layout, member: Member) -> None:
-        self.program, self.layout = program, layout
-        self._shardings = {name: layout.sharding(name, leaf.shape) for name, leaf in program.shapes.items()}
-        start = jax.jit(layout.over_members(program.start), out_shardings=self._shardings)
+    def __init__(self, shapes: Shapes, layout: Layout) -> None:
+        self.trainer, self.shapes, self.layout = shapes.trainer, shapes, layout
+        axes = shapes.env_axes() if isinstance(layout, OverEnvs) else {}
+        self._shardings = {name: layout.sharding(axes.get(name)) for name in shapes.arrays}
 
-        def abstract(leaf: Any, sharding: Any) -> jax.ShapeDtypeStruct:
+        def stacked(leaf: Any, sharding: Any = layout.sharding()) -> jax.ShapeDtypeStruct:  # noqa: B008
             return jax.ShapeDtypeStruct((layout.padded_count, *leaf.shape), leaf.dtype, sharding=sharding)
 
-        per_member = functools.partial(abstract, sharding=layout.sharding())
-        members = jax.tree.map(per_member, member)
-        advance = jax.jit(
-            layout.over_members(program.advance),
-            donate_argnums=0,
-            out_shardings=(self._shardings, layout.sharding()),
+        hyperparameters, explorer_params = jax.tree.map(stacked, (shapes.state.hyperparameters, shapes.explorer_params))
+        start = jax.jit(layout.over_seeds(self._start), out_shardings=self._shardings)
+        chunk = jax.jit(
+            layout.over_seeds(self._chunk), donate_argnums=0, out_shardings=(self._shardings, layout.sharding())
         )
-        self.traced = advance.trace(
-            jax.tree.map(abstract, program.shapes, self._shardings),
-            members,
-            length=np.int32(0),
-        )
-        self._traced_start = start.trace(members, jax.tree.map(per_member, program.explorer_shapes))
+        self.traced = [
+            chunk.trace(jax.tree.map(stacked, shapes.arrays, self._shardings), hyperparameters, length=np.int32(0)),
+            start.trace(hyperparameters, explorer_params),
+        ]
         self._compiled: list[Any] = []
+
+    def _start(self, hyperparameters: Hyperparameters, explorer_params: PyTree) -> Flat:
+        return _saved(self.trainer.start(hyperparameters, explorer_params))
+
+    def _chunk(self, arrays: Flat, hyperparameters: Hyperparameters, *, length: Array) -> tuple[Flat, Flat]:
+        """The length is traced, so that chunks of any length share one compilation."""
+        like = self.shapes.state._replace(hyperparameters=None)
+
+        def step(index: Array, carry: tuple[Flat, Flat]) -> tuple[Flat, Flat]:
+            state = unflatten(carry[0], like)._replace(hyperparameters=hyperparameters)
+            state, totals = self.trainer.update_with_totals(state)
+            return _saved(state), {name: rows.at[index].set(jnp.stack(totals[name])) for name, rows in carry[1].items()}
+
+        rows = {name: jnp.zeros((MAX_CHUNK, 2), jnp.float32) for name in self.shapes.columns}
+        return jax.lax.fori_loop(0, length, step, (arrays, rows))
 
     def compile(self, start: bool = True) -> None:
         """Compile the chunk and, side by side with it, the start that a resumed run does without."""
-        lowered = [self.traced, self._traced_start][len(self._compiled) : 1 + start]
         with ThreadPoolExecutor() as threads:
-            self._compiled += threads.map(lambda traced: traced.lower().compile(), lowered)
+            missing = self.traced[len(self._compiled) : 1 + start]
+            self._compiled += threads.map(lambda traced: traced.lower().compile(), missing)
 
     @property
     def bytes_per_device(self) -> int:
@@ -62,17 +103,17 @@ class Batch:
         return jax.make_array_from_callback(padded.shape, sharding, lambda index: padded[index])
 
     def stack(self, trees: Sequence[PyTree]) -> PyTree:
-        """One tree per member, as one tree on the devices."""
+        """One tree per seed, as one tree on the devices."""
         return jax.tree.map(lambda *leaves: self._put(np.stack(leaves), self.layout.sharding()), *trees)
 
-    def start(self, members: Member, explorer_params: PyTree) -> Flat:
+    def start(self, hyperparameters: Hyperparameters, explorer_params: PyTree) -> Flat:
         self.compile()
-        return self._compiled[1](members, explorer_params)
+        return self._compiled[1](hyperparameters, explorer_params)
 
-    def advance(self, state: Flat, members: Member, length: int) -> tuple[Flat, dict[str, np.ndarray]]:
-        """Consumes `state`. Each metric comes back as (total, weight), [members, length, 2]."""
+    def advance(self, state: Flat, hyperparameters: Hyperparameters, length: int) -> tuple[Flat, dict[str, np.ndarray]]:
+        """Consumes `state`. Each metric comes back as (total, weight), [seeds, length, 2]."""
         self.compile(start=False)
-        state, metrics = self._compiled[0](state, members, length=np.int32(length))
+        state, metrics = self._compiled[0](state, hyperparameters, length=np.int32(length))
         return state, {name: rows[:, :length] for name, rows in self.to_host(metrics).items()}
 
     def to_host(self, arrays: Flat) -> Flat:

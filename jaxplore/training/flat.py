@@ -1,5 +1,6 @@
 """A state as a flat dict of plain arrays, which is how it crosses between chunks and lies in a checkpoint."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -12,20 +13,25 @@ Flat = dict[str, Any]
 
 
 def _name(path: tuple) -> str:
-    return jax.tree_util.keystr(path, simple=True, separator=".")
+    """Checkpoints call the queue of levels `supply`, and do not say where in optax's chain a state lies."""
+    name = jax.tree_util.keystr(path, simple=True, separator=".")
+    name = re.sub(r"^actors\.levels\.", "actors.supply.", name)
+    return re.sub(r"^(learner\.optimiser|bonus_optimiser)(\.\d+)+", r"\1", name)
 
 
 def _is_key(leaf: Any) -> bool:
     return jnp.issubdtype(leaf.dtype, jax.dtypes.prng_key)
 
 
+def names(tree: PyTree) -> dict[str, Any]:
+    """Any leaves, by dotted path."""
+    return {_name(path): leaf for path, leaf in jax.tree.leaves_with_path(tree)}
+
+
 def flatten(tree: PyTree) -> Flat:
     """Arrays by dotted path. Random keys become their data, and empty arrays are left out."""
-    flat = {}
-    for path, leaf in jax.tree.leaves_with_path(jax.tree.map(jnp.asarray, tree)):
-        if leaf.size:
-            flat[_name(path)] = jax.random.key_data(leaf) if _is_key(leaf) else leaf.astype(leaf.dtype)
-    return flat
+    arrays = names(jax.tree.map(jnp.asarray, tree))
+    return {name: jax.random.key_data(x) if _is_key(x) else x.astype(x.dtype) for name, x in arrays.items() if x.size}
 
 
 def unflatten(flat: Mapping[str, Any], like: PyTree, prefix: str = "") -> PyTree:

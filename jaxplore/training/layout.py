@@ -1,4 +1,4 @@
-"""How the members of a batch, or the environments of one member, lie on the devices."""
+"""How the seeds of a batch, or the environments of one seed, lie on the devices."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ def _mesh(devices: Sequence[Any]) -> Mesh:
 
 
 def _in_blocks(function: Callable, width: int, blocks: int) -> Callable:
-    """`function` of one member, over `blocks` * `width` of them: a block under `vmap`, block after block."""
+    """`function` of one seed, over `blocks` * `width` of them: a block under `vmap`, block after block."""
 
     def alone(function: Callable) -> Callable:
         # An axis of one is dropped: `vmap` over it would still turn slices into gathers.
@@ -35,8 +35,8 @@ def _in_blocks(function: Callable, width: int, blocks: int) -> Callable:
 
 
 @dataclass(frozen=True)
-class OverMembers:
-    """Each device takes whole blocks of `width` members.
+class OverSeeds:
+    """Each device takes whole blocks of `width` seeds.
 
     The width changes the last bits of a result, so a run keeps its width when it resumes on other devices.
     """
@@ -57,12 +57,12 @@ class OverMembers:
     def padded_count(self) -> int:
         return len(self.devices) * self.per_device
 
-    def sharding(self, name: str = "", shape: tuple[int, ...] = ()) -> NamedSharding | None:
+    def sharding(self, env_axis: int | None = None) -> NamedSharding | None:
         # Under a mesh, even of one device, the loop would be traced a second time.
         return NamedSharding(_mesh(self.devices), PartitionSpec("devices")) if len(self.devices) > 1 else None
 
-    def over_members(self, function: Callable) -> Callable:
-        """Batch the positional arguments of `function`. Its keyword arguments are common to all members."""
+    def over_seeds(self, function: Callable) -> Callable:
+        """Batch the positional arguments of `function`. Its keyword arguments are common to all seeds."""
 
         def on_device(trees: tuple[PyTree, ...], common: dict[str, Any]) -> PyTree:
             return _in_blocks(lambda *own: function(*own, **common), self.width, self._blocks_per_device)(*trees)
@@ -82,10 +82,9 @@ class OverMembers:
 
 @dataclass(frozen=True)
 class OverEnvs:
-    """One member, with its environments spread. The compiler derives the rest, gradient sums included."""
+    """One seed, with its environments spread. The compiler derives the rest, gradient sums included."""
 
     devices: tuple[Any, ...]
-    num_envs: int
     count = width = per_device = padded_count = 1
 
     def _along(self, axis: int) -> NamedSharding:
@@ -94,14 +93,11 @@ class OverEnvs:
     def spread(self, tree: PyTree, axis: int) -> PyTree:
         return jax.lax.with_sharding_constraint(tree, self._along(axis))
 
-    def sharding(self, name: str = "", shape: tuple[int, ...] = ()) -> NamedSharding:
-        is_state = name.startswith(("actors", "bonus.")) and not name.startswith(("actors.supply", "bonus.params"))
-        if is_state and shape[:1] == (self.num_envs,):
-            return self._along(1)
-        return NamedSharding(_mesh(self.devices), PartitionSpec())
+    def sharding(self, env_axis: int | None = None) -> NamedSharding:
+        return NamedSharding(_mesh(self.devices), PartitionSpec()) if env_axis is None else self._along(1 + env_axis)
 
-    def over_members(self, function: Callable) -> Callable:
+    def over_seeds(self, function: Callable) -> Callable:
         return lambda *trees, **common: _in_blocks(lambda *own: function(*own, **common), 1, 1)(*trees)
 
 
-Layout = OverMembers | OverEnvs
+Layout = OverSeeds | OverEnvs

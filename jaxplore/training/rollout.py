@@ -1,13 +1,12 @@
 """One unroll of a policy in many environments."""
 
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 
 from jaxplore.envs.vector import Percept, VectorEnv
-from jaxplore.learners.base import Experience
+from jaxplore.learners.base import Experience, Spread, unspread
 from jaxplore.networks.policy import Memory, Policy
 from jaxplore.types import Array, Key, Mean, PyTree, Trajectory
 
@@ -23,7 +22,7 @@ class Score(NamedTuple):
 
 class ActorState(NamedTuple):
     envs: Any
-    supply: Any
+    levels: Any
     percept: Percept
     first: Array
     memory: Memory
@@ -34,10 +33,10 @@ def start_actors(envs: VectorEnv, policy: Policy, key: Key) -> ActorState:
     return place_actors(policy, *envs.init(key))
 
 
-def place_actors(policy: Policy, state: Any, supply: Any, percept: Percept) -> ActorState:
+def place_actors(policy: Policy, state: Any, levels: Any, percept: Percept) -> ActorState:
     count = len(percept.obs)
     score = Score(jnp.zeros(count), jnp.zeros(count, jnp.int32), jnp.zeros(count, bool), jnp.zeros(count, jnp.int32))
-    return ActorState(state, supply, percept, jnp.ones(count, bool), policy.initial_memory(count), score)
+    return ActorState(state, levels, percept, jnp.ones(count, bool), policy.initial_memory(count), score)
 
 
 def rollout(
@@ -47,17 +46,17 @@ def rollout(
     actors: ActorState,
     steps: int,
     key: Key,
-    spread: Callable[[PyTree, int], PyTree] = lambda tree, axis: tree,
+    spread: Spread = unspread,
 ) -> tuple[ActorState, Experience, Score]:
     """The experience of `steps` steps, and the score [T, B] after each."""
     level_key, action_key = jax.random.split(key)
-    env_state, supply = envs.restock(actors.envs, actors.supply, level_key)
+    env_state, levels = envs.restock(actors.envs, actors.levels, level_key)
 
     def step(actors: ActorState, noise: Array) -> tuple[ActorState, Any]:
         percept, first, memory = spread((actors.percept, actors.first, actors.memory), 0)
         outputs = policy.look(params, memory, percept.obs, first)
-        action = jnp.argmax(outputs.logits + noise, -1).astype(jnp.int32)
-        env_state, moved = envs.step(actors.envs, supply, action)
+        action = policy.distribution.sample(outputs.logits, noise)
+        env_state, moved = envs.step(actors.envs, levels, action)
         outcome = moved.step
         transition = Trajectory(
             spec=envs.spec,
@@ -81,11 +80,11 @@ def rollout(
         actors = ActorState(env_state, None, moved.percept, transition.done, Memory(outputs.cores, action), score)
         return actors, (transition, outputs, score)
 
-    # Gumbel noise for the whole unroll is one call, where sampling would be one per step.
-    noise = jax.random.gumbel(action_key, (steps, len(actors.first), envs.spec.num_actions))
-    after, (trajectory, acting, scores) = jax.lax.scan(step, actors._replace(envs=env_state, supply=None), noise)
+    noise = policy.distribution.noise(action_key, (steps, len(actors.first)))
+    after, (trajectory, acting, scores) = jax.lax.scan(step, actors._replace(envs=env_state, levels=None), noise)
     trajectory, acting = spread((trajectory, acting), 1)
-    return after._replace(supply=supply), Experience(trajectory, actors.memory, acting), scores
+    experience = Experience(trajectory, actors.memory, acting, trajectory.reward[..., None])
+    return after._replace(levels=levels), experience, scores
 
 
 def episode_metrics(trajectory: Trajectory, scores: Score) -> dict[str, Mean]:

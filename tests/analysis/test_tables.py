@@ -27,7 +27,7 @@ def folder(name, variants, task="MiniGrid-Unlock-v0"):
     settings = {variant: {"env": {"id": task}, "bonus": {"name": "viewx"}} for variant in variants}
     write_config({"seeds": [0, 1, 2, 3], "variants": settings}, f"{name}/config.yaml")
     with Path(name, "metrics.csv").open("w", newline="") as file:
-        from jaxplore.config.columns import LEADING
+        from jaxplore.runs.metrics_file import LEADING
 
         writer = csv.writer(file)
         writer.writerow(LEADING)

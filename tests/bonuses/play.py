@@ -5,8 +5,8 @@ import dataclasses
 import jax
 import numpy as np
 
-from jaxplore.config.envs import env_options
-from jaxplore.training.conformance import random_play
+from jaxplore.envs import env_options
+from jaxplore.training.check_bonus import random_play
 
 KEY = jax.random.key(0)
 SENSORS = "odometry", "top_down", "panorama", "full_state", "pose"

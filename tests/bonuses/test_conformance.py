@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import jaxplore
-from jaxplore.config.bonuses import BONUSES
+from jaxplore.bonuses import BONUSES
 from jaxplore.envs.minigrid import cells
 
 

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from jaxplore import make_bonus
-from jaxplore.bonuses.simclr import nt_xent
-from jaxplore.training.intrinsic import init_bonus_optimiser, train_bonus
+from jaxplore.parts.simclr import nt_xent
+from jaxplore.training.bonus_training import init_bonus_optimiser, train_bonus
 from tests.bonuses.play import KEY, cut, fresh_state, recorded, with_other_starts
 
 

@@ -6,12 +6,12 @@ import pytest
 
 from tests.support import command
 
-# Loading JAX is what would make an answer slow, so here it cannot be loaded at all.
-WITHOUT_JAX = "import sys; sys.modules['jax'] = None; from jaxplore.cli import main; main()"
+# An answer must come before anything compiles, so here nothing can: there is no such platform.
+WITHOUT_DEVICES = "import os; os.environ['JAX_PLATFORMS'] = 'nothing'; from jaxplore.cli import main; main()"
 
 
 def answer(arguments):
-    return subprocess.run([sys.executable, "-c", WITHOUT_JAX, *arguments.split()], capture_output=True, text=True)
+    return subprocess.run([sys.executable, "-c", WITHOUT_DEVICES, *arguments.split()], capture_output=True, text=True)
 
 
 @pytest.mark.parametrize(
@@ -44,7 +44,7 @@ def test_a_mistake_gets_one_message_and_status_2(arguments, cause):
     assert sorted(path.name for path in Path().rglob("*")) == ["broken.yaml", "notes.txt", "taken"]
 
 
-def test_help_and_lists_answer_without_jax():
+def test_help_and_lists_answer_without_a_device():
     assert "--sweep" in answer("train --help").stdout
     for what, name in {
         "envs": "MiniGrid-MultiRoom-N12-S10-v0",

@@ -8,7 +8,7 @@ import pytest
 
 from jaxplore import UsageError
 from jaxplore.config.files import PRESETS, locate, presets
-from jaxplore.config.resolve import resolve
+from jaxplore.runs.config import resolve
 from tests.support import command
 
 NAMES = """

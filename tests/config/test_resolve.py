@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from jaxplore import UsageError
 from jaxplore.config.files import presets, to_yaml
 from jaxplore.config.options import parse_number
-from jaxplore.config.resolve import resolve
+from jaxplore.runs.config import resolve
 
 CLEAN = "env: MiniGrid-DoorKey-8x8-v0\nframes: 2000000\nseeds: [0, 1]\nbonus:\n  name: ride-simclr\n  coef: 0.0001\n"
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import jaxplore
-from jaxplore.config.env_ids import LISTED_IDS
+from jaxplore.envs.minigrid.ids import LISTED_IDS
 from tests.envs.solver import DROP, FORWARD, PICKUP, TOGGLE, farama, solve
 
 QUICK = {

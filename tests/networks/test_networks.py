@@ -1,10 +1,12 @@
+import functools
+
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
 
-from jaxplore.networks.cores import CORES, recur
+from jaxplore.networks.cores import CORES, Core, recur
 from jaxplore.networks.layers import Convolution, orthogonal
 from tests.support import assert_same
 
@@ -43,6 +45,35 @@ def test_the_written_out_gradient_of_a_core_equals_autodiff(kind):
         for run in (plain, lambda *all_: recur(cell, *all_, first))
     ]
     assert_same(*results, rtol=1e-4, atol=1e-5)
+
+
+def flaxs_cell(kind, params):
+    """Flax's own cell, with the weights of ours."""
+    gates = {"gru": "rzn", "lstm": "ifgo"}[kind]
+    kernels, biases = (np.split(params["Dense_0"][name], len(gates), -1) for name in ("kernel", "bias"))
+    theirs = {}
+    for gate, kernel, bias, recurrent in zip(
+        gates, kernels, biases, np.split(params["recurrent"], len(gates), -1), strict=True
+    ):
+        theirs[f"i{gate}"], theirs[f"h{gate}"] = {"kernel": kernel}, {"kernel": recurrent}
+        theirs[f"{'i' if kind == 'gru' else 'h'}{gate}"]["bias"] = bias
+    if kind == "gru":
+        theirs["hn"]["bias"] = np.zeros(3)
+    return functools.partial({"gru": nn.GRUCell, "lstm": nn.LSTMCell}[kind](3).apply, {"params": theirs})
+
+
+@pytest.mark.parametrize("kind", CORES)
+def test_the_gates_of_a_core_equal_flaxs(kind):
+    core, random = Core(kind, 3, "float32"), np.random.default_rng(0)
+    x, first = random.normal(size=(6, 2, 4)).astype(np.float32), random.random((6, 2)) < 0.3
+    start = random.normal(size=(2, 3 * CORES[kind][2])).astype(np.float32)
+    shapes = jax.eval_shape(core.init, KEY, start, x, first)["params"]
+    params = jax.tree.map(lambda leaf: random.normal(size=leaf.shape).astype(np.float32), shapes)
+    ours, cell = core.apply({"params": params}, start, x, first), flaxs_cell(kind, params)
+    carry = start if kind == "gru" else (start[:, 3:], start[:, :3])
+    for t in range(6):
+        carry, hidden = cell(jax.tree.map(lambda state: state * ~first[t, :, None], carry), x[t])
+        np.testing.assert_allclose(ours[t, :, :3], hidden, atol=1e-5)
 
 
 def test_seeds_get_flaxs_orthogonal_weights_without_a_batched_factorisation():

@@ -61,10 +61,10 @@ def test_kills_and_signals_lose_and_double_no_row():
     process = start(*arguments)
     progressed(process)
     while True:  # Freeze it until it is caught in the middle of a save.
-        wait_until(lambda: any(saved().path.glob("*.partial/state*")), process)
+        wait_until(lambda: any(saved().path.glob("*-tmp*/state*")), process)
         process.send_signal(signal.SIGSTOP)
         os.waitid(os.P_PID, process.pid, os.WSTOPPED)
-        if any(not (path / "meta.json").exists() for path in saved().path.glob("*.partial")):
+        if any(not (path / "meta.json").exists() for path in saved().path.glob("*-tmp*")):
             break
         process.send_signal(signal.SIGCONT)
     with pytest.raises(jaxplore.UsageError, match="Another process"):

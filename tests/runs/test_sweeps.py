@@ -39,7 +39,7 @@ def test_batched_seeds_keep_their_own_curves_and_start_as_they_would_alone():
 
 def test_a_cpu_core_takes_the_seeds_of_a_group_in_turn():
     together, alone = train(seeds=[0, 1, 2]), train(out="alone", seeds=[2])
-    assert [(len(group.members), group.width) for group in RunFolder(together.path).groups()] == [(3, 1)]
+    assert [(len(group.agents), group.width) for group in RunFolder(together.path).groups()] == [(3, 1)]
     assert_same(together.agent(2).params, alone.agent(2).params, atol=1e-5)
 
 

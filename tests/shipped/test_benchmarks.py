@@ -12,7 +12,7 @@ from minigrid.core.constants import OBJECT_TO_IDX
 
 from jaxplore.analysis import evaluate
 from jaxplore.analysis.play import Episodes
-from jaxplore.config.resolve import resolve
+from jaxplore.runs.config import resolve
 from tests.support import GRID, ROOT
 
 

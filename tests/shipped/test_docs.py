@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from jaxplore.config.bonuses import BONUSES
+from jaxplore.bonuses import BONUSES
 from tests.support import ROOT, command
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -51,7 +51,7 @@ def test_the_readmes_commands_run_at_a_small_size():
 def test_a_wheel_holds_the_presets_and_runs_from_any_folder():
     subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", Path.cwd()], cwd=ROOT, check=True)
     zipfile.ZipFile(next(Path().glob("jaxplore-*.whl"))).extractall("site")
-    code = "from jaxplore.config import files, resolve; resolve.resolve('habitat-ride'); print(files.PRESETS)"
+    code = "from jaxplore.config import files; files.locate('habitat-ride'); print(files.PRESETS)"
     found = subprocess.check_output([sys.executable, "-c", code], env={**os.environ, "PYTHONPATH": "site"}, text=True)
     assert found.strip().endswith("site/jaxplore/configs")
 

@@ -2,9 +2,9 @@ import jax
 import numpy as np
 import pytest
 
+from jaxplore import make_trainer
 from jaxplore.config.files import presets
-from jaxplore.config.resolve import resolve
-from jaxplore.training.loop import Loop, Member
+from jaxplore.runs.config import resolve
 from tests.support import needs_opengl
 
 
@@ -36,15 +36,14 @@ def test_every_preset_takes_a_training_step(variant):
     if variant.env.id.startswith("habitat:"):
         del settings["env"]["scenes"], settings["env"]["gpu"]
         settings["env"]["id"] = "miniworld:MazeS2"
-    (variant,) = resolve(settings)[0].variants.values()
-    loop = Loop(variant)
+    trainer = make_trainer(settings)
 
     @jax.jit
-    def step(member):
-        state = loop.init(member)
-        after, metrics = loop.update(state, member)
-        return after.learner.params["logits"]["kernel"] - state.learner.params["logits"]["kernel"], metrics
+    def step(seed):
+        state = trainer.init(seed)
+        after, totals = trainer.update_with_totals(state)
+        return after.learner.params["logits"]["kernel"] - state.learner.params["logits"]["kernel"], totals
 
-    with loop.envs.running(1):
-        change, metrics = jax.device_get(step(Member.of(variant, 0)))
-    assert np.abs(change).max() > 0 and np.isfinite(jax.tree.leaves(metrics)).all()
+    with trainer.envs.running(1):
+        change, totals = jax.device_get(step(0))
+    assert np.abs(change).max() > 0 and np.isfinite(jax.tree.leaves(totals)).all()

@@ -6,9 +6,9 @@ import psutil
 import pytest
 
 import jaxplore
-from jaxplore.config.envs import env_options
+from jaxplore.envs import env_options
 from jaxplore.envs.host.pool import Pool
-from jaxplore.training.conformance import random_play
+from jaxplore.training.check_bonus import random_play
 from tests.envs.solver import farama
 from tests.support import TINY, command, finish, rows, start, train, wait_until, write_config
 
@@ -17,7 +17,7 @@ CONFIG = {**TINY, "env": MOODY, "bonus": "none", "checkpoint": {"every_frames": 
 
 
 def workers_of(process):
-    return [child for child in process.children() if "simulators.worker" in " ".join(child.cmdline())]
+    return [child for child in process.children() if "host.worker" in " ".join(child.cmdline())]
 
 
 def test_a_transition_holds_the_observation_from_before_the_reset():

@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from jaxplore import UsageError
+from jaxplore import UsageError, check_env
 from jaxplore.analysis import evaluate
+from jaxplore.envs.host.pool import _BOOT
 from tests.support import ROOT, TINY, command, train
 
 
@@ -41,6 +42,10 @@ def test_it_trains_and_its_map_stays_within_the_room(habitat):
     assert 8 < random["area_seen"] < 24 * 1.08 and 0 < random["pointnav_success"] < 0.9
 
 
+def test_it_passes_the_check_of_environments(habitat):
+    check_env(habitat.pop("id"), **habitat, image_size=16, max_steps=8)
+
+
 def test_a_missing_interpreter_module_or_scene_is_named(habitat):
     for change, cause in [
         ({"python": None}, "lacks habitat_sim. Set env.python"),
@@ -52,6 +57,11 @@ def test_a_missing_interpreter_module_or_scene_is_named(habitat):
 
 
 def test_the_worker_imports_only_numpy_and_its_own_package():
-    code = "import sys, jaxplore.simulators.worker, jaxplore.simulators.first_person; print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True, cwd=ROOT).stdout
-    assert {name.split(".")[1] for name in loaded.split() if name.startswith("jaxplore.")} == {"simulators"}
+    code = _BOOT.rpartition("\n")[0] + "\nimport jaxplore.envs.host.first_person.simulator; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code, ROOT / "jaxplore"], text=True).split()
+    assert "numpy" in loaded and not {"jax", "pydantic"} & set(loaded)
+    assert all(
+        name.startswith("jaxplore.envs.host")
+        for name in loaded
+        if name.startswith("jaxplore.") and name != "jaxplore.envs"
+    )

@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from jaxplore.config.envs import env_options
+from jaxplore import check_env
+from jaxplore.envs import env_options
 from jaxplore.envs.host.pool import Pool
 from tests.support import train
 
@@ -24,6 +25,10 @@ def test_running_right_meets_the_first_enemy_and_starts_again():
     np.testing.assert_array_equal(stacks[1:end, ..., :3], stacks[: end - 1, ..., 1:])
     assert (stacks[end - 1, ..., 0] != stacks[end - 1, ..., 3]).any()
     assert np.abs(records["fresh"]["obs"][end].astype(int) - start).mean() < 1
+
+
+def test_it_passes_the_check_of_environments():
+    check_env("mario:1-1", max_steps=8)
 
 
 @pytest.mark.parametrize("preset", ["ride-mario", "ride-simclr-mario"])

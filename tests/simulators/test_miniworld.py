@@ -6,8 +6,8 @@ import pytest
 from PIL import Image
 
 from jaxplore import analysis
-from jaxplore.analysis.self_check import check_simulator
-from jaxplore.config.envs import env_options
+from jaxplore.envs import env_options
+from jaxplore.envs.host.first_person.self_check import check_simulator
 from jaxplore.envs.host.pool import Pool
 from jaxplore.memory import MetricCoverageMap
 from tests.support import TINY, needs_opengl, train

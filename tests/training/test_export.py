@@ -4,18 +4,17 @@ import re
 
 import jax
 import jax.export
-import numpy as np
 import pytest
 
-from jaxplore.training.program import Program
 from tests.support import TINY, build
 
 
 def lowered(platform, **overrides):
-    loop, member = build(TINY, **overrides)
-    program = Program(loop, member)
-    advance = jax.jit(lambda state, member, length: program.advance(state, member, length=length))
-    return jax.export.export(advance, platforms=[platform])(program.shapes, member, np.int32(1)).mlir_module()
+    trainer = build(TINY, **overrides)
+    state = jax.eval_shape(trainer.init, jax.ShapeDtypeStruct((), "uint32"))
+    leaves, structure = jax.tree.flatten(state)
+    update = jax.jit(lambda *leaves: jax.tree.leaves(trainer.update(structure.unflatten(leaves))))
+    return jax.export.export(update, platforms=[platform])(*leaves).mlir_module()
 
 
 @pytest.mark.parametrize("platform", ["cuda", "tpu"])

@@ -5,26 +5,21 @@ import numpy as np
 import pytest
 
 from jaxplore import make_bonus
-from jaxplore.config.bonuses import BONUSES
-from jaxplore.training import intrinsic
+from jaxplore.bonuses import BONUSES
+from jaxplore.bonuses.weighing import Weighing
 from jaxplore.training.rollout import rollout
 from tests.support import GRID, assert_same, build, train
 
 
-def stepper(loop):
-    return jax.jit(lambda member: loop.update(loop.init(member), member)[0].learner.params)
-
-
-def with_coef(member, coef):
-    return member._replace(
-        coefficients={**member.coefficients, "bonus": {**member.coefficients["bonus"], "coef": coef}}
-    )
+def params_after_one_update(trainer, coef=0.0):
+    state = trainer.init(0)
+    state.hyperparameters.coefficients["bonus"]["coef"] = np.float32(coef)
+    return trainer.update(state)[0].learner.params
 
 
 @functools.cache
 def without_a_bonus(learner):
-    loop, member = build(GRID, bonus="none", learner=learner)
-    return stepper(loop)(member)
+    return params_after_one_update(build(GRID, bonus="none", learner=learner))
 
 
 QUICK = [("viewx", "ppo"), ("ride", "ppo")]
@@ -36,24 +31,23 @@ EVERY = [(name, "ppo") for name in list(BONUSES)[1:]] + [(name, "impala") for na
     ("name", "learner"), [pytest.param(*case, marks=[pytest.mark.slow] * (case not in QUICK)) for case in EVERY]
 )
 def test_a_bonus_moves_the_policy_unless_its_coefficient_is_zero(name, learner):
-    (loop, member), plain = build(GRID, bonus=name, learner=learner), without_a_bonus(learner)
-    step = stepper(loop)
-    assert_same(step(with_coef(member, np.float32(0))), plain, atol=1e-6, rtol=0)
-    assert np.abs(step(with_coef(member, np.float32(1)))["logits"]["kernel"] - plain["logits"]["kernel"]).max() > 1e-5
+    trainer, plain = build(GRID, bonus=name, learner=learner), without_a_bonus(learner)
+    assert_same(params_after_one_update(trainer, 0), plain, atol=1e-6, rtol=0)
+    assert np.abs(params_after_one_update(trainer, 1)["logits"]["kernel"] - plain["logits"]["kernel"]).max() > 1e-5
 
 
 def test_standardising_is_over_the_whole_batch():
     reward, bonus = np.random.default_rng(0).lognormal(size=(7, 3)).astype(np.float32), make_bonus("viewx")
-    result = np.asarray(intrinsic.standardised(bonus, reward))
+    result = np.asarray(Weighing(bonus).standardised(reward))
     np.testing.assert_allclose(result, (reward - reward.mean()) / reward.std(), atol=1e-5)
-    np.testing.assert_allclose(intrinsic.standardised(bonus, reward[:, ::-1]), result[:, ::-1], atol=1e-5)
+    np.testing.assert_allclose(Weighing(bonus).standardised(reward[:, ::-1]), result[:, ::-1], atol=1e-5)
 
 
 @pytest.mark.parametrize(
     ("fade", "floor", "expected"), [("none", 0, 2), ("success", 0, 0.5), ("frames", 0, 1.5), ("success", 0.4, 0.8)]
 )
 def test_alpha_fades(fade, floor, expected):
-    assert intrinsic.alpha(make_bonus("viewx", coef=2, fade=fade, fade_floor=floor), 0.75, 0.25) == pytest.approx(
+    assert Weighing(make_bonus("viewx", coef=2, fade=fade, fade_floor=floor)).alpha(0.75, 0.25) == pytest.approx(
         expected
     )
 
@@ -71,18 +65,18 @@ def test_both_learners_learn_a_corridor(settings):
 
 
 def test_impalas_actors_lag_by_the_given_number_of_updates():
-    loop, member = build(learner={"name": "impala", "lag": 2})
-    state, update, history = jax.jit(loop.init)(member), jax.jit(loop.update), []
+    trainer = build(learner={"name": "impala", "lag": 2})
+    state, history = trainer.init(0), []
     for _ in range(4):
         history.append(state.learner.params)
-        state, _ = update(state, member)
+        state, _ = trainer.update(state)
     assert_same(state.learner.acting_params, history[-2])
     assert (history[-2]["logits"]["kernel"] != history[-1]["logits"]["kernel"]).any()
 
 
 def test_episode_figures_match_a_plain_loop():
-    loop, _ = build(GRID, bonus="none", learner={"unroll": 90})
-    envs = type(loop.envs)(loop.envs.env, 4, 90, ("pose",))
+    trainer = build(GRID, bonus="none", learner={"unroll": 90})
+    envs = type(trainer.envs)(trainer.envs.env, 4, 90, ("pose",))
 
     @jax.jit
     def play():
@@ -90,7 +84,7 @@ def test_episode_figures_match_a_plain_loop():
 
         key = jax.random.key(0)
         return rollout(
-            envs, loop.policy, loop.policy.initial_params(key), start_actors(envs, loop.policy, key), 90, key
+            envs, trainer.policy, trainer.policy.initial_params(key), start_actors(envs, trainer.policy, key), 90, key
         )
 
     _, (trajectory, *_), scores = jax.device_get(play())
@@ -105,12 +99,12 @@ def test_episode_figures_match_a_plain_loop():
 def test_a_task_agnostic_run_records_its_return_and_never_learns_from_it():
     results = []
     for agnostic in (True, False):
-        loop, member = build(bonus="none", task_agnostic=agnostic, learner={"num_envs": 16, "gamma": 0})
-        state = jax.jit(loop.init)(member)
+        trainer = build(bonus="none", task_agnostic=agnostic, learner={"num_envs": 16, "gamma": 0})
+        state = trainer.init(0)
         silent = jax.tree.map(np.zeros_like, state.learner.params)  # It predicts 0, which is right without a reward.
-        results.append(jax.jit(loop.update)(state._replace(learner=state.learner._replace(params=silent)), member)[1])
-    assert results[0]["return_mean"].total == results[1]["return_mean"].total > 0
-    assert results[0]["value_loss"].total == 0 < results[1]["value_loss"].total
+        results.append(trainer.update(state._replace(learner=state.learner._replace(params=silent)))[1])
+    assert results[0]["return_mean"] == results[1]["return_mean"] > 0
+    assert results[0]["value_loss"] == 0 < results[1]["value_loss"]
 
 
 def test_transfer_adds_a_frozen_explorer_to_a_new_policy():

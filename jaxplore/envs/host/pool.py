@@ -10,26 +10,30 @@ import sys
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from jaxplore.config.simulators import HostOptions
 from jaxplore.cores import core_count
+from jaxplore.envs.host.worker import DESCRIPTION, RECORDS
 from jaxplore.errors import RunError, UsageError, install_advice
-from jaxplore.simulators.worker import DESCRIPTION, RECORDS
 
+if TYPE_CHECKING:
+    from jaxplore.envs.host.options import HostOptions
+
+# Bare packages stand in for the two that import JAX.
 # Putting our site-packages on the path of another interpreter would hide its own NumPy.
 _BOOT = """import sys, types
-sys.modules["jaxplore"] = types.ModuleType("jaxplore")
-sys.modules["jaxplore"].__path__ = [sys.argv[1]]
-from jaxplore.simulators.worker import main
+for name, path in ("jaxplore", sys.argv[1]), ("jaxplore.envs", sys.argv[1] + "/envs"):
+    sys.modules[name] = types.ModuleType(name)
+    sys.modules[name].__path__ = [path]
+from jaxplore.envs.host.worker import main
 main(int(sys.argv[2]), int(sys.argv[3]))"""
 _PACKAGE = Path(__file__).parents[2]
 
 
 class _Process:
-    def __init__(self, options: HostOptions) -> None:
+    def __init__(self, options: "HostOptions") -> None:
         self._options = options
         self._connection, theirs = multiprocessing.Pipe()
         self._output = tempfile.TemporaryFile()  # noqa: SIM115
@@ -95,8 +99,8 @@ class _Process:
 class Pool:
     """`count` environments, with a record for each in reply to every `reset` and `step`."""
 
-    def __init__(self, options: HostOptions, sensors: Sequence[str], count: int) -> None:
-        self._options, self._sensors = options, sensors
+    def __init__(self, options: "HostOptions", sensors: Sequence[str], count: int) -> None:
+        self._options, self._sensors, self.count = options, sensors, count
         self._shares = np.array_split(np.arange(count), min(count, options.workers or core_count()))
         self._processes: list[_Process] = []
 
@@ -105,7 +109,7 @@ class Pool:
         try:
             for share in self._shares:
                 self._processes.append(_Process(self._options))
-                self._processes[-1].ask("open", self._options.backend, settings, self._sensors, len(share))
+                self._processes[-1].ask("open", self._options.simulator, settings, self._sensors, len(share))
             self.description, *_ = [process.answer(5 * self._options.timeout) for process in self._processes]
         except BaseException:
             self.__exit__()

@@ -2,23 +2,26 @@
 
 import contextlib
 import functools
+import weakref
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax.experimental import io_callback
 
-from jaxplore.config.simulators import HostOptions
 from jaxplore.envs.host.pool import Pool
 from jaxplore.envs.vector import Percept, VectorStep
 from jaxplore.errors import RunError, UsageError
 from jaxplore.types import Array, Key, Spec, Step, select
 
+if TYPE_CHECKING:
+    from jaxplore.envs.host.options import HostOptions
+
 
 @functools.cache
-def _describe(options: HostOptions, sensors: tuple[str, ...]) -> dict[str, Any]:
+def _describe(options: "HostOptions", sensors: tuple[str, ...]) -> dict[str, Any]:
     try:
         with Pool(options, sensors, 1) as pool:
             return pool.description
@@ -27,12 +30,13 @@ def _describe(options: HostOptions, sensors: tuple[str, ...]) -> dict[str, Any]:
 
 
 class HostVector:
-    """`num_envs` simulators for each member. All members' steps are one callback, and episodes reset on the host."""
+    """`num_envs` simulators for each seed. All seeds' steps are one callback, and episodes reset on the host."""
 
-    on_host = True
-
-    def __init__(self, options: HostOptions, num_envs: int, sensors: tuple[str, ...] = ()) -> None:
+    def __init__(self, options: "HostOptions", num_envs: int, sensors: tuple[str, ...] = ()) -> None:
         self.options, self.num_envs, self.sensors = options, num_envs, sensors
+        self._pool: Pool | None = None
+        self._failure: RunError | None = None
+        self._restarts, self._is_watched = 0, False
         description = _describe(options, sensors)
         readings = {name: (tuple(shape), dtype) for name, dtype, shape in description["readings"]}
         self.spec = Spec(obs_shape=readings["obs"][0], **description["spec"])
@@ -44,29 +48,38 @@ class HostVector:
         }
 
     @contextlib.contextmanager
-    def running(self, members: int, restarts: int = 0) -> Iterator[Callable[[], None]]:
-        self._restarts = restarts
-        self._failure: RunError | None = None
-
+    def running(self, seeds: int, restarts: int = 0) -> Iterator[Callable[[], None]]:
         def check() -> None:
             if self._failure:
                 raise self._failure
 
-        with Pool(self.options, self.sensors, members * self.num_envs) as self._pool:
+        self._restarts, self._failure, self._is_watched = restarts, None, True
+        with Pool(self.options, self.sensors, seeds * self.num_envs) as self._pool:
             yield check
             check()
 
+    def _records(self, method: str, arguments: np.ndarray) -> np.ndarray:
+        if method == "reset" and not self._is_watched:  # A user's own loop: the workers last as long as this object.
+            if self._pool:
+                self._pool.__exit__()
+            self._pool = Pool(self.options, self.sensors, len(arguments)).__enter__()
+            weakref.finalize(self, self._pool.__exit__)
+        if not self._pool or self._pool.count != len(arguments):
+            raise RunError(f"{self.options.id} keeps its episodes on the host, so only the last `init` can go on.")
+        if method == "reset":
+            arguments = np.stack([arguments, np.full_like(arguments, self._restarts)], 1)
+        return self._pool.call(method, arguments)
+
     def _on_host(self, method: str, arguments: np.ndarray) -> dict[tuple[str, ...], np.ndarray]:
-        flat = np.asarray(arguments).ravel()
         if not self._failure:
             try:
-                records = self._pool.call(
-                    method, np.stack([flat, np.full_like(flat, self._restarts)], 1) if method == "reset" else flat
-                )
+                records = self._records(method, np.asarray(arguments).ravel())
                 fields = {path: functools.reduce(np.ndarray.__getitem__, path, records) for path in self._fields}
                 return {path: x.reshape(*arguments.shape, *x.shape[1:]).copy() for path, x in fields.items()}
-            except RunError as failure:  # Raised here, it would reach the user as text inside JAX's own error.
-                self._failure = failure
+            except RunError as failure:
+                if not self._is_watched:
+                    raise
+                self._failure = failure  # Raised here, it would reach the user as text inside JAX's own error.
         return {path: np.zeros((*arguments.shape, *shape), dtype) for path, (shape, dtype) in self._fields.items()}
 
     def _call(self, method: str, arguments: Array) -> dict[tuple[str, ...], Array]:
@@ -90,13 +103,13 @@ class HostVector:
     def init(self, key: Key) -> tuple[tuple[()], tuple[()], Percept]:
         return self.start(jax.random.bits(key, (self.num_envs,), jnp.uint32))
 
-    def start(self, levels: Array) -> tuple[tuple[()], tuple[()], Percept]:
-        return (), (), self._percept(self._call("reset", levels), "fresh")
+    def start(self, numbers: Array) -> tuple[tuple[()], tuple[()], Percept]:
+        return (), (), self._percept(self._call("reset", numbers), "fresh")
 
-    def restock(self, state: tuple[()], supply: tuple[()], key: Key) -> tuple[tuple[()], tuple[()]]:
-        return state, supply
+    def restock(self, state: tuple[()], levels: tuple[()], key: Key) -> tuple[tuple[()], tuple[()]]:
+        return state, levels
 
-    def step(self, state: tuple[()], supply: tuple[()], actions: Array) -> tuple[tuple[()], VectorStep]:
+    def step(self, state: tuple[()], levels: tuple[()], actions: Array) -> tuple[tuple[()], VectorStep]:
         fields = self._call("step", actions)
         after = self._percept(fields, "after")
         step = Step(after.obs, *(fields[name,] for name in Step._fields[1:]))

@@ -1,20 +1,60 @@
 """The MiniGrid environment: a task, seen through a view, under a step limit."""
 
 import functools
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
 import jax
 import jax.numpy as jnp
 import numpy as np
+from pydantic import Field, field_validator
 
-from jaxplore.config.env_ids import MINIGRID_SENSORS
-from jaxplore.config.env_options import MiniGridOptions
-from jaxplore.envs.base import Env
+from jaxplore.envs.base import ALL_SENSORS, Env
 from jaxplore.envs.minigrid import cells, exchange, view
+from jaxplore.envs.minigrid.ids import LISTED_IDS, parse_task_id
 from jaxplore.envs.minigrid.state import NUM_ACTIONS, GridState
 from jaxplore.envs.minigrid.task import Task
+from jaxplore.envs.options import EnvOptions, StepLimit, own_object
 from jaxplore.hashing import fingerprint
 from jaxplore.types import Array, Key, Spec, Step
+
+
+class MiniGridOptions(EnvOptions):
+    view_size: Annotated[int, Field(ge=3, le=31)] = 7
+    """The side of the agent's view. It is odd."""
+    max_steps: StepLimit | None = None
+    """The step limit, which also scales the reward. By default Farama's for the task."""
+    see_through_walls: bool | None = None
+    """Turns occlusion off. By default only the Empty tasks do."""
+    end_on_success: bool = True
+    """When false the episode goes on, and only its first success is rewarded. `task_agnostic` turns it off."""
+
+    listed_ids: ClassVar[dict[str, str]] = dict.fromkeys(LISTED_IDS, "")
+
+    @field_validator("view_size")
+    @classmethod
+    def _is_odd(cls, size: int) -> int:
+        if size % 2 == 0:
+            raise ValueError(f"it must be odd, not {size}.")
+        return size
+
+    @staticmethod
+    def usual_spelling(name: str) -> str:
+        return parse_task_id(name)[0]
+
+    @property
+    def sensors(self) -> tuple[str, ...]:
+        return ALL_SENSORS
+
+    def make_env(self) -> "MiniGrid":
+        task = own_object(self) if ":" in self.id else parse_task_id(self.id)[1]
+        return MiniGrid(
+            made_from=self,
+            task=task,
+            view_size=self.view_size,
+            max_steps=self.max_steps or task.step_limit,
+            see_through_walls=task.transparent if self.see_through_walls is None else self.see_through_walls,
+            end_on_success=self.end_on_success,
+        )
 
 
 @functools.cache
@@ -23,7 +63,7 @@ def _grid_shape(task: Task) -> tuple[int, int]:
 
 
 class MiniGrid(Env):
-    sensors: ClassVar[tuple[str, ...]] = MINIGRID_SENSORS
+    sensors: ClassVar[tuple[str, ...]] = ALL_SENSORS
 
     made_from: MiniGridOptions
     task: Task
@@ -94,6 +134,16 @@ class MiniGrid(Env):
 
     def place(self, state: GridState) -> Array:
         return state.position[0] * state.grid.shape[1] + state.position[1]
+
+    def level_fault(self, state: GridState) -> str | None:
+        """What `check_env` should say of a fresh level, given as NumPy arrays."""
+        kinds, (x, y) = cells.kind_of(state.grid), state.position
+        if (np.concatenate([kinds[0], kinds[-1], kinds[:, 0], kinds[:, -1]]) != cells.WALL).any():
+            return "its outer wall has a gap, or holds an object"
+        is_inside = 0 <= x < kinds.shape[0] and 0 <= y < kinds.shape[1]
+        if not is_inside or kinds[x, y] not in (cells.EMPTY, cells.FLOOR, cells.OPEN_DOOR, cells.GOAL):
+            return "the agent starts on a wall or an object"
+        return None
 
     def from_farama(self, farama_env: Any) -> tuple[GridState, Array]:
         """Take over the live level of a Farama environment, wrapped or not."""

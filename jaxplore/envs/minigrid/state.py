@@ -2,11 +2,8 @@
 
 from typing import NamedTuple
 
-import jax.numpy as jnp
-
 from jaxplore.types import Array
 
-EAST, SOUTH, WEST, NORTH = range(4)
 LEFT, RIGHT, FORWARD, PICKUP, DROP, TOGGLE, DONE = range(7)
 NUM_ACTIONS = 7
 
@@ -26,10 +23,3 @@ class GridState(NamedTuple):
     """Whether this episode has had its success."""
     noise: Array
     """uint32 seed of whatever is random within the episode."""
-
-
-def heading(direction: Array) -> tuple[Array, Array]:
-    """The unit vector (dx, dy) of a direction."""
-    dx = (direction == EAST).astype(jnp.int32) - (direction == WEST)
-    dy = (direction == SOUTH).astype(jnp.int32) - (direction == NORTH)
-    return dx, dy

@@ -4,16 +4,9 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxplore.envs.minigrid import cells
-from jaxplore.envs.minigrid.state import GridState, heading
+from jaxplore.envs.minigrid.state import GridState
+from jaxplore.geometry import view_coordinates
 from jaxplore.types import Array
-
-
-def view_coordinates(position: Array, direction: Array, size: int) -> tuple[Array, Array]:
-    """The grid's x and y under each cell of the view, each [size, size]."""
-    rightward = np.arange(size, dtype=np.int32)[:, None] - size // 2
-    forward = size - 1 - np.arange(size, dtype=np.int32)[None, :]
-    dx, dy = heading(direction)
-    return position[0] + dx * forward - dy * rightward, position[1] + dy * forward + dx * rightward
 
 
 def observe(state: GridState, size: int, see_through_walls: bool) -> Array:

@@ -7,7 +7,8 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxplore.envs.minigrid import cells
-from jaxplore.envs.minigrid.state import EAST, GridState
+from jaxplore.envs.minigrid.state import GridState
+from jaxplore.geometry import EAST
 from jaxplore.hashing import stream
 from jaxplore.types import Array, Key
 

@@ -8,8 +8,9 @@ import jax.numpy as jnp
 from jaxplore.envs.minigrid import cells
 from jaxplore.envs.minigrid.levels.builder import LevelBuilder
 from jaxplore.envs.minigrid.levels.room_chain import GRID_SIZE, Room, draw_chains
-from jaxplore.envs.minigrid.state import DONE, DROP, EAST, SOUTH, GridState
+from jaxplore.envs.minigrid.state import DONE, DROP, GridState
 from jaxplore.envs.minigrid.task import Task
+from jaxplore.geometry import EAST, SOUTH
 from jaxplore.hashing import stream
 from jaxplore.types import Array, Key
 

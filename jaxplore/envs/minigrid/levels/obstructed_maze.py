@@ -7,8 +7,9 @@ import jax.numpy as jnp
 from jaxplore.envs.minigrid import cells
 from jaxplore.envs.minigrid.cells import cell
 from jaxplore.envs.minigrid.levels.room_grid import STEP_TOWARD, Room, RoomGridBuilder
-from jaxplore.envs.minigrid.state import EAST, GridState
+from jaxplore.envs.minigrid.state import GridState
 from jaxplore.envs.minigrid.task import Task
+from jaxplore.geometry import EAST
 from jaxplore.types import Array, Key
 
 _PRIZE = cell(cells.BALL, cells.BLUE, target=True)

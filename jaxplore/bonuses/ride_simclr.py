@@ -1,0 +1,39 @@
+"""RIDE-SimCLR and EC-SimCLR: RIDE and RIDE-MinAgg, with an embedding that is trained by contrast."""
+
+import jax
+
+from jaxplore.bonuses.base import LearnedBonus
+from jaxplore.networks.layers import Width
+from jaxplore.parts.embedding import Embedding, EmbeddingState
+from jaxplore.parts.impact import Impact
+from jaxplore.parts.simclr import SimCLR
+from jaxplore.types import Array, Key, Metrics, PyTree, Spec, Trajectory
+
+
+class RIDESimCLR(LearnedBonus):
+    """Change of a SimCLR embedding, discounted by counts: (1 - cos(phi(o), phi(o'))) / (2 sqrt(N_ep(o')))."""
+
+    embedding: Embedding = Embedding()
+    simclr: SimCLR = SimCLR()
+    impact: Impact = Impact(aggregate="step")
+    head_widths: tuple[Width, ...] = (64,)
+    """It has no effect, since SimCLR has no head. It lets one base config serve RIDE too."""
+
+    def init(self, key: Key, spec: Spec, num_envs: int) -> EmbeddingState:
+        embedding_key, _, impact_key = jax.random.split(key, 3)
+        params, size = self.embedding.init(embedding_key, spec)
+        return EmbeddingState(params, self.impact.init(impact_key, spec, size, num_envs))
+
+    def reward(self, state: EmbeddingState, trajectory: Trajectory, key: Key) -> tuple[EmbeddingState, Array]:
+        phi, next_phi = self.embedding.embed_steps(state.params, trajectory)
+        memory, reward = self.impact.update(state.memory, trajectory, phi, next_phi, self.simclr, key)
+        return state._replace(memory=memory), reward
+
+    def loss(self, params: PyTree, state: EmbeddingState, trajectory: Trajectory, key: Key) -> tuple[Array, Metrics]:
+        return self.simclr.loss(params, self.embedding, trajectory, key)
+
+
+class ECSimCLR(RIDESimCLR):
+    """Distance to the episode in a SimCLR embedding: the least (1 - cos(phi(o_i), phi(o'))) / 2."""
+
+    impact: Impact = Impact(aggregate="min")

@@ -1,0 +1,64 @@
+"""Parts: pieces of a method that bring their own options."""
+
+import inspect
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
+
+from pydantic import Field, model_validator
+
+from jaxplore.config.options import Options
+
+
+class Part(Options):
+    """As a field of a bonus, it adds its options to the bonus's own, with the defaults that it was given."""
+
+    def __get__(self, owner: Any, owner_class: Any = None) -> Self:
+        if owner is None:
+            return self
+        return self.model_copy(update={key: getattr(owner, key) for key in type(self).model_fields})
+
+
+class Composed(Options):
+    """Options that hold parts. `dynamics: Dynamics = Dynamics()` gives it a key `forward_coef`, and the others.
+
+    A part that shares a key with anything else here becomes a section instead, as in `dynamics.forward_coef`.
+    """
+
+    __parts__: ClassVar[tuple[str, ...]] = ()
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        declared = inspect.get_annotations(cls)
+        parts = {name: part for name, part in vars(cls).items() if isinstance(part, Part)}
+        keys = [*declared, *(key for part in parts.values() for key in type(part).model_fields)]
+        keys += {key for base in cls.__bases__ for key in getattr(base, "model_fields", ())}
+        inherited = [name for base in cls.__bases__ for name in getattr(base, "__parts__", ())]
+        for name, part in parts.items():
+            fields = type(part).model_fields
+            if name not in inherited and any(keys.count(key) > 1 for key in fields):
+                continue
+            cls.__annotations__[name] = ClassVar
+            for key in (key for key in fields if key not in declared):
+                cls.__annotations__[key] = Annotated[fields[key].annotation, None, *fields[key].metadata]
+                setattr(cls, key, Field(getattr(part, key), description=fields[key].description))
+        cls.__parts__ = tuple(dict.fromkeys([*inherited, *parts]))
+
+    @model_validator(mode="before")
+    @classmethod
+    def _take_keys_of_parts(cls, data: Any) -> Any:
+        for name in cls.__parts__ if isinstance(data, dict) else ():
+            if name not in cls.model_fields and type(data.get(name)) is type(getattr(cls, name)):
+                data = dict(data[name]) | {key: value for key, value in data.items() if key != name}
+        return data
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            """A part's methods are its owner's too, so `bonus.embed` is `bonus.embedding.embed`. The last part wins."""
+            for part in reversed(parts_of(self)) if not name.startswith("_") else ():
+                if inspect.isfunction(getattr(type(part), name, None)):
+                    return getattr(part, name)
+            return super().__getattr__(name)
+
+
+def parts_of(owner: Composed) -> list[Part]:
+    return [getattr(owner, name) for name in owner.__parts__]

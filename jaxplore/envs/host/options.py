@@ -1,0 +1,37 @@
+"""The keys that all simulators on the host share."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+from jaxplore.config.options import Count, Positive
+from jaxplore.envs.base import Env
+from jaxplore.envs.host.vector import HostVector
+from jaxplore.envs.options import EnvOptions
+from jaxplore.errors import UsageError
+
+
+class HostOptions(EnvOptions):
+    python: str | None = None
+    """The interpreter of the worker processes. By default this one."""
+    workers: Count | None = None
+    """How many worker processes share the environments. By default one per core."""
+    timeout: Positive = 120.0
+    """The seconds after which a silent worker counts as hung. Starting may take five times as long."""
+
+    simulator: ClassVar[str]
+    """`module:Class` under `jaxplore.envs.host`."""
+    extra: ClassVar[str]
+    """The extra that installs it."""
+    runs_on_host: ClassVar[bool] = True
+    of_the_machine: ClassVar[set[str]] = {"python", "workers", "timeout"}
+
+    @property
+    def name(self) -> str:
+        """The id less its prefix."""
+        return self.id.partition(":")[2]
+
+    def make_env(self) -> Env:
+        raise UsageError(f"{self.id} runs on the host, so it has no pure `reset` and `step`. Pass its id to `train`.")
+
+    def make_vector(self, num_envs: int, unroll: int, sensors: Sequence[str] = ()) -> HostVector:
+        return HostVector(self, num_envs, tuple(sensors))

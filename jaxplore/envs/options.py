@@ -1,0 +1,73 @@
+"""The `env` section of a config. Each family of environments adds its own keys, and says how to build one."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, ClassVar
+
+from pydantic import Field
+
+from jaxplore.config.options import Options, validate
+from jaxplore.config.plugins import load
+from jaxplore.envs.base import ALL_SENSORS, Env
+from jaxplore.envs.vector import DeviceVector, VectorEnv
+
+DEFAULT_ENV = "MiniGrid-KeyCorridorS3R3-v0"
+StepLimit = Annotated[int, Field(ge=1, le=100_000)]
+
+
+class EnvOptions(Options):
+    id: str = DEFAULT_ENV
+    """An id from `jaxplore list envs`, or `module:Class` for your own Task or Env."""
+
+    listed_ids: ClassVar[dict[str, str]] = {}
+    """What `jaxplore list envs` shows, each with a remark."""
+    runs_on_host: ClassVar[bool] = False
+    """Whether its episodes live outside the state. Then it runs on one device, and no checkpoint holds them."""
+    of_the_machine: ClassVar[set[str]] = set()
+    """Keys that do not change a result, so that a resumed run may change them."""
+    of_the_task: ClassVar[set[str]] = {"max_steps"}
+    """Keys that stay behind when an agent is evaluated on another task."""
+    usual_episodes: ClassVar[int] = 100
+    """How many an evaluation plays."""
+    drawn_episodes: ClassVar[int | None] = None
+    """How many a figure plays, if it must be fewer: a figure keeps every observation."""
+    evaluation_sensors: ClassVar[tuple[str, ...]] = ()
+
+    @staticmethod
+    def usual_spelling(name: str) -> str:
+        """Of an id less its prefix, as far as that is known without loading the simulator."""
+        return name
+
+    @property
+    def sensors(self) -> tuple[str, ...]:
+        return ()
+
+    @property
+    def figure_sensors(self) -> tuple[str, ...]:
+        """What figures may read, and no bonus."""
+        return ("pose", "world") if self.sensors is ALL_SENSORS else ()
+
+    def coefficients(self) -> dict[str, Any]:
+        return {}  # An environment's floats may set shapes.
+
+    def make_env(self) -> Env:
+        raise NotImplementedError
+
+    def make_vector(self, num_envs: int, unroll: int, sensors: Sequence[str] = ()) -> VectorEnv:
+        return DeviceVector(self.make_env(), num_envs, unroll, tuple(sensors))
+
+
+class OwnEnvOptions(EnvOptions):
+    """A user's Env, whose fields join these keys."""
+
+    @property
+    def sensors(self) -> tuple[str, ...]:
+        return load(self.id).sensors
+
+    def make_env(self) -> Env:
+        return own_object(self)
+
+
+def own_object(options: EnvOptions) -> Any:
+    """The user's own Task or Env, with its settings."""
+    own_class = load(options.id)
+    return validate(own_class, {name: getattr(options, name) for name in own_class.model_fields}, "env")

@@ -1,0 +1,69 @@
+"""What a run keeps for good, and what `--resume` may change."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from jaxplore.config.layers import flatten
+from jaxplore.errors import UsageError
+from jaxplore.runs.config import Config
+from jaxplore.training.variant import Variant
+
+_HORIZONS = (("learner", "decay_frames"), ("bonus", "fade_frames"))
+
+
+def _with_horizons(variant: Variant, saved: Variant | None = None) -> Variant:
+    """Schedules with no length of their own span the budget that the variant first had."""
+    sections = {}
+    for section, key in _HORIZONS:
+        options = getattr(variant, section)
+        first_budget = getattr(getattr(saved, section), key) if saved else variant.frames
+        sections[section] = options.model_copy(update={key: getattr(options, key) or first_budget})
+    return variant.model_copy(update=sections)
+
+
+def as_started(config: Config) -> Config:
+    variants = {name: _with_horizons(variant) for name, variant in config.variants.items()}
+    return config.model_copy(update={"variants": variants})
+
+
+def _difference(saved: Mapping[str, Any], wanted: Mapping[str, Any]) -> str | None:
+    old, new = flatten(saved), flatten(wanted)
+    names_first = sorted({**old, **new}, key=lambda key: not key.endswith((".name", ".id")))
+    for key in names_first:
+        if old.get(key) != new.get(key):
+            return f"{key} was {old.get(key)}, and is now {new.get(key)}"
+    return None
+
+
+def _variant_difference(saved: Variant, wanted: Variant) -> str | None:
+    if wanted.updates < saved.updates and wanted.learner.frames_per_update == saved.learner.frames_per_update:
+        return f"frames was {saved.frames}, and is now {wanted.frames}"
+    free: Any = {"frames": True, "env": saved.env.of_the_machine}
+    settings = (v.model_dump(exclude=free) for v in (saved, _with_horizons(wanted, saved)))
+    return _difference(*settings)
+
+
+def as_resumed(config: Config, saved: Config) -> Config:
+    """`config` as a continuation of `saved`. It may have more frames, seeds or variants, and other devices."""
+
+    def refuse(difference: str) -> UsageError:
+        return UsageError(f"Cannot resume: {difference}. Resuming can only raise frames, or add seeds or variants.")
+
+    if missing := [seed for seed in saved.seeds if seed not in config.seeds]:
+        raise refuse(f"the run has seed {missing[0]}, which is now left out")
+    if config.log.every_frames != saved.log.every_frames:
+        raise refuse(f"log.every_frames was {saved.log.every_frames}, and is now {config.log.every_frames}")
+
+    added = dict(config.variants)
+    variants = {}
+    for name, old in saved.variants.items():
+        # A sweep that grows round a variant gives it another label. It keeps the one that its rows have.
+        twins = (n for n, new in added.items() if n not in saved.variants and not _variant_difference(old, new))
+        label = name if name in added else next(twins, None)
+        if label is None:
+            raise refuse(f"the run has the variant {name!r}, which is now left out")
+        if difference := _variant_difference(old, added[label]):
+            raise refuse(difference + (f", in variant {name!r}" if name != "default" else ""))
+        variants[name] = _with_horizons(added.pop(label), old)
+    variants |= {name: _with_horizons(variant) for name, variant in added.items()}
+    return config.model_copy(update={"variants": variants})

@@ -1,0 +1,45 @@
+"""`make_trainer`: from a config to the pure functions that `train` runs."""
+
+import functools
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from jaxplore.config.layers import Source
+from jaxplore.errors import UsageError
+from jaxplore.runs.config import Config, resolve
+from jaxplore.runs.run import Run
+from jaxplore.training.trainer import Explorer, Trainer
+from jaxplore.training.variant import Variant
+from jaxplore.types import PyTree
+
+
+def make_trainer(config: Source | Config = None, **overrides: Any) -> Trainer:
+    """The trainer of one variant, from the arguments of `train`. It writes nothing, and `init` takes the seed."""
+    overrides.pop("resume", None)
+    variants = resolve(config, overrides)[0].variants
+    if len(variants) > 1:
+        raise UsageError(f"A trainer is for one variant, and this config has {len(variants)}: {'; '.join(variants)}.")
+    (variant,) = variants.values()
+    return Trainer(variant, load_explorer(variant))
+
+
+def load_explorer(variant: Variant) -> Explorer | None:
+    """A seed takes the explorer of the same seed where there is one, or else the explorers in turn."""
+    if not variant.explorer:
+        return None
+    run = Run(variant.explorer)
+    agent = functools.cache(lambda seed: run.agent(seed, variant.explorer_variant))
+
+    def params_for(seed: Any) -> PyTree:
+        with jax.ensure_compile_time_eval():
+            if isinstance(seed, int):
+                return agent(seed if seed in run.seeds else run.seeds[seed % len(run.seeds)]).params
+            every = jax.tree.map(lambda *leaves: jnp.stack(leaves), *(agent(each).params for each in run.seeds))
+        is_same = np.array(run.seeds, np.uint32) == seed
+        index = jnp.where(is_same.any(), is_same.argmax(), (seed % len(run.seeds)).astype(int))
+        return jax.tree.map(lambda leaf: leaf[index], every)
+
+    return Explorer(agent(run.seeds[0])._policy, params_for)

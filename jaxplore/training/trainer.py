@@ -1,0 +1,174 @@
+"""One seed's training as two pure functions. It never asks which environment, bonus or learner it has."""
+
+import dataclasses
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+
+from jaxplore.bonuses.weighing import Weighing
+from jaxplore.errors import UsageError
+from jaxplore.learners.base import LearnerState, Spread, unspread
+from jaxplore.networks.agent import Agent
+from jaxplore.networks.policy import Policy, mismatch
+from jaxplore.training.bonus_training import checked_reward, init_bonus_optimiser, train_bonus, with_own_metrics
+from jaxplore.training.flat import flatten
+from jaxplore.training.rollout import ActorState, episode_metrics, rollout, start_actors
+from jaxplore.training.variant import Variant
+from jaxplore.types import Array, Key, Mean, PyTree
+
+_SUCCESS_MEMORY = 0.99
+"""Per episode, so the recent success rate spans about a hundred of them."""
+
+
+class Hyperparameters(NamedTuple):
+    """What may differ between the seeds and variants that share a compiled program."""
+
+    seed: Any
+    coefficients: dict[str, Any]
+    decay_updates: Any
+    fade_updates: Any
+
+    @staticmethod
+    def of(variant: Variant, seed: int) -> "Hyperparameters":
+        horizons = variant.learner.decay_frames, variant.bonus.fade_frames
+        return Hyperparameters(
+            np.uint32(seed),
+            jax.tree.map(np.float32, variant.coefficients()),
+            *(np.float32((frames or variant.frames) / variant.learner.frames_per_update) for frames in horizons),
+        )
+
+
+class TrainState(NamedTuple):
+    """Random keys are derived from the seed and `updates`, so they need no saving."""
+
+    updates: Array
+    actors: ActorState
+    learner: LearnerState
+    bonus: PyTree
+    bonus_optimiser: optax.OptState
+    success_rate: Array
+    hyperparameters: Any
+
+
+class Explorer(NamedTuple):
+    policy: Policy
+    params_for: Callable[[Any], PyTree]
+    """The frozen parameters that go with a seed."""
+
+
+class Trainer:
+    """What `make_trainer` returns. `init` and `update` are pure, so they can be jitted, vmapped and scanned."""
+
+    def __init__(self, variant: Variant, explorer: Explorer | None = None, spread: Spread = unspread) -> None:
+        self.num_updates, self.frames_per_update = variant.updates, variant.learner.frames_per_update
+        self.variant, self.explorer, self._spread = variant, explorer, spread
+        self.envs = variant.env.make_vector(variant.learner.num_envs, variant.learner.unroll, variant.bonus.sensors)
+        if explorer and (fault := mismatch(explorer.policy.spec, self.envs.spec)):
+            raise UsageError(f"The explorer cannot act in {variant.env.id}: {fault}.")
+        value_heads = Weighing(variant.bonus).value_heads
+        self.policy = Policy(variant.network, self.envs.spec, value_heads, explorer.policy if explorer else None)
+        # Each is traced once, however often it is called or batched.
+        self.start, self.update_with_totals = jax.jit(self._start), jax.jit(self._update)
+
+    def init(self, seed: int | Array) -> TrainState:
+        """The state that `train` starts this seed from."""
+        given: Any = seed if isinstance(seed, jax.Array) else np.asarray(seed)
+        is_whole = given.shape == () and jnp.issubdtype(given.dtype, jnp.integer)
+        if not is_whole or not (isinstance(given, jax.core.Tracer) or 0 <= int(given) < 2**32):
+            raise UsageError(f"A seed is one whole number from 0 to {2**32 - 1:,}. For several, vmap `init`.")
+        seed = jnp.asarray(seed, jnp.uint32)
+        hyperparameters = Hyperparameters.of(self.variant, 0)._replace(seed=seed)
+        return self.start(hyperparameters, self.explorer and self.explorer.params_for(seed))
+
+    def update(self, state: TrainState) -> tuple[TrainState, dict[str, Array]]:
+        """One unroll, and learning from it. A mean over episodes is NaN where `episodes`, those that ended, is 0."""
+        state, totals = self.update_with_totals(state)
+        means = {name: jnp.where(weight > 0, total / weight, jnp.nan) for name, (total, weight) in totals.items()}
+        return state, means | {"episodes": totals["return_mean"].weight.astype(jnp.int32)}
+
+    def agent(self, state: TrainState) -> Agent:
+        """The policy of one seed's state, as `load_agent` gives it."""
+        return Agent(self.policy, state.learner.params)
+
+    def _start(self, hyperparameters: Hyperparameters, explorer_params: PyTree) -> TrainState:
+        variant = self.variant.with_coefficients(hyperparameters.coefficients)
+        env_key, policy_key, bonus_key = _keys(hyperparameters.seed, 0, 3)
+        params = self.policy.initial_params(policy_key)
+        bonus_state = variant.bonus.init(bonus_key, self.envs.spec, variant.learner.num_envs)
+        state = TrainState(
+            updates=jnp.int32(0),
+            actors=start_actors(self.envs, self.policy, env_key),
+            learner=variant.learner.init({**params, "explorer": explorer_params} if self.explorer else params),
+            bonus=bonus_state,
+            bonus_optimiser=init_bonus_optimiser(variant.bonus, bonus_state),
+            success_rate=jnp.float32(0),
+            hyperparameters=hyperparameters,
+        )
+        return _strongly_typed(state)
+
+    def _update(self, state: TrainState) -> tuple[TrainState, dict[str, Mean]]:
+        seed, coefficients, decay_updates, fade_updates = state.hyperparameters
+        variant = self.variant.with_coefficients(coefficients)
+        bonus, learner, weighing = variant.bonus, variant.learner, Weighing(variant.bonus)
+        acting_key, reward_key, loss_key, learner_key = _keys(seed, state.updates + 1, 4)
+
+        actors, experience, scores = rollout(
+            self.envs, self.policy, state.learner.acting_params, state.actors, learner.unroll, acting_key, self._spread
+        )
+        trajectory = experience.trajectory
+        episodes = episode_metrics(trajectory, scores)
+        known_success: Any = state.success_rate
+        if variant.task_agnostic:
+            trajectory, known_success = dataclasses.replace(trajectory, reward=jnp.zeros_like(trajectory.reward)), 0
+
+        bonus_state, intrinsic, bonus_metrics = checked_reward(bonus, state.bonus, trajectory, reward_key)
+        bonus_state, bonus_optimiser, losses = train_bonus(
+            bonus, bonus_state, state.bonus_optimiser, trajectory, loss_key
+        )
+
+        alpha = weighing.alpha(known_success, state.updates / fade_updates)
+        rewards = weighing.rewards(trajectory.reward, intrinsic, alpha)
+        if learner.clip_reward:
+            rewards = jnp.clip(rewards, -1, 1)
+        schedule = learner.schedule(state.updates / decay_updates, known_success)
+        learner_state, learning = learner.update(
+            self.policy, state.learner, experience._replace(rewards=rewards), schedule, learner_key, self._spread
+        )
+
+        after = state._replace(
+            updates=state.updates + 1,
+            actors=actors,
+            learner=learner_state,
+            bonus=bonus_state,
+            bonus_optimiser=bonus_optimiser,
+            success_rate=_recent_success(state.success_rate, episodes["success_rate"]),
+        )
+        _require_same_arrays(state, after)
+        metrics: Any = {**episodes, **learning, "intrinsic_reward": intrinsic.mean(), "alpha": alpha, "lr": schedule.lr}
+        return _strongly_typed(after), with_own_metrics(metrics, bonus, {**bonus_metrics, **losses})
+
+
+def _keys(seed: Array, updates: Array | int, count: int) -> Key:
+    return jax.random.split(jax.random.fold_in(jax.random.key(seed), updates), count)
+
+
+def _recent_success(rate: Array, successes: Mean) -> Array:
+    latest = successes.total / jnp.maximum(successes.weight, 1)
+    return rate + (1 - _SUCCESS_MEMORY**successes.weight) * (latest - rate)
+
+
+def _strongly_typed(state: TrainState) -> TrainState:
+    """A Python number in a state would otherwise make the second update compile again."""
+    return jax.tree.map(lambda leaf: jnp.asarray(leaf, jnp.result_type(leaf)), state)
+
+
+def _require_same_arrays(before: TrainState, after: TrainState) -> None:
+    old, new = ({name: f"{x.dtype}{list(x.shape)}" for name, x in flatten(state).items()} for state in (before, after))
+    for name in old | new:
+        if old.get(name) != new.get(name):
+            change = f"{name} was {old.get(name, 'absent')} and became {new.get(name, 'absent')}"
+            raise UsageError(f"A state must keep its shapes and types, but {change}.")

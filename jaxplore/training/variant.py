@@ -1,0 +1,82 @@
+"""A variant: everything that decides what one seed learns."""
+
+from typing import Any
+
+from pydantic import SerializeAsAny
+
+from jaxplore.bonuses import bonus_from
+from jaxplore.bonuses.base import Bonus, LearnedBonus
+from jaxplore.config.layers import RUN_KEYS, Layer, nest
+from jaxplore.config.options import Frames, Options, validate
+from jaxplore.envs import env_options
+from jaxplore.envs.options import EnvOptions
+from jaxplore.errors import UsageError, unknown
+from jaxplore.learners import learner_from
+from jaxplore.learners.base import Learner
+from jaxplore.networks.policy import NetworkOptions
+
+
+class Variant(Options):
+    frames: Frames = 1_000_000
+    """The budget per seed. It rounds down to whole updates, at least one."""
+    task_agnostic: bool = False
+    """Learns from the bonus alone, in episodes that go on past the goal. Returns are still recorded."""
+    explorer: str | None = None
+    """A run folder whose frozen policy adds its logits to this one's."""
+    explorer_variant: str | None = None
+    """Which of that run's variants, if it has several."""
+    env: SerializeAsAny[EnvOptions]
+    bonus: SerializeAsAny[Bonus]
+    learner: SerializeAsAny[Learner]
+    network: NetworkOptions = NetworkOptions()
+
+    @property
+    def updates(self) -> int:
+        return max(1, self.frames // self.learner.frames_per_update)
+
+
+def variant_from(layer: Layer) -> Variant:
+    _refuse_unknown_sections(layer)
+    settings = nest(layer)
+    env, bonus, learner = (settings.get(section, {}) for section in ("env", "bonus", "learner"))
+    sections: dict[str, Any] = {"env": env_options(env), "bonus": bonus_from(bonus), "learner": learner_from(learner)}
+    variant = validate(Variant, settings | sections)
+    if variant.task_agnostic:
+        if "end_on_success" in type(variant.env).model_fields:
+            env = {"end_on_success": False, **env}
+        bonus = {"fade": "none", **variant.bonus.task_agnostic_defaults, **bonus}
+        variant = variant.model_copy(update={"env": env_options(env), "bonus": bonus_from(bonus)})
+    _refuse_conflicts(variant)
+    return variant
+
+
+def check_sensors(bonus: Bonus, env: EnvOptions) -> None:
+    if lacking := [sensor for sensor in bonus.sensors if sensor not in env.sensors]:
+        name = bonus.name or type(bonus).__name__
+        raise UsageError(
+            f"The bonus {name} needs the {lacking[0]} sensor, which {env.id} lacks. Choose another bonus, such as rnd."
+        )
+
+
+def _refuse_unknown_sections(layer: Layer) -> None:
+    for key in layer:
+        if (section := key.split(".")[0]) in Variant.model_fields:
+            continue
+        leaves = [*learner_from({}).dotted_keys("learner."), *bonus_from({}).dotted_keys("bonus.")]
+        if exact := [leaf for leaf in leaves if leaf.endswith(f".{key}")]:
+            raise UsageError(f"Unknown key {key!r}. Did you mean {exact[0]!r}?")
+        top_keys = [*Variant.model_fields, *RUN_KEYS, "base", "variants", "sweep"]
+        raise unknown("key", key, [name + key.removeprefix(section) for name in top_keys])
+
+
+def _refuse_conflicts(variant: Variant) -> None:
+    bonus, learner = variant.bonus, variant.learner
+    check_sensors(bonus, variant.env)
+    if variant.task_agnostic and bonus.fade == "success":
+        raise UsageError("bonus.fade cannot be `success` in a task-agnostic run, which must not learn from it.")
+    if bonus.separate_value and learner.clip_reward:
+        raise UsageError("learner.clip_reward clips a sum that bonus.separate_value keeps apart. Choose one.")
+    if isinstance(bonus, LearnedBonus) and bonus.minibatches > learner.num_envs:
+        raise UsageError(f"bonus.minibatches ({bonus.minibatches}) exceeds learner.num_envs ({learner.num_envs}).")
+    if variant.updates >= 2**31:
+        raise UsageError(f"frames makes {variant.updates:,} updates. The limit is {2**31 - 1:,}.")
