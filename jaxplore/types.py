@@ -28,6 +28,8 @@ class Spec:
     """Training truncates every episode that lasts this long."""
     truncates_early: bool = True
     """False promises that no episode is truncated sooner, which saves the learner some work."""
+    reports_success: bool = False
+    """True promises that `Step.success` marks every win. Otherwise, until one is seen, fades follow the frames."""
     min_steps: int = 1
     """No episode is shorter. It bounds how many fresh levels one unroll can use."""
     extent: int = 0

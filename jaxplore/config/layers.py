@@ -33,6 +33,8 @@ class Experiment:
     variants: dict[str, list[Layer]] = field(default_factory=dict)
     sweep: Layer = field(default_factory=dict)
     flags: list[Layer] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+    """What the user should hear before anything trains."""
 
     def run_settings(self) -> dict[str, Any]:
         return nest({key: value for key, value in _merge(self.layers + self.flags).items() if _is_run_key(key)})

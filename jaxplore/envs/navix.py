@@ -77,6 +77,7 @@ class Navix(Env):
             num_actions=len(task.action_set),
             max_steps=task.max_steps,
             truncates_early=False,
+            reports_success=True,
             extent=max(task.width, task.height),
             num_places=task.width * task.height,
             top_down_size=task.observation_space.shape[0],

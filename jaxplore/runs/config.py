@@ -6,7 +6,6 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
-from jaxplore.config.earlier import with_defaults_of
 from jaxplore.config.layers import Source, read_experiment
 from jaxplore.config.options import Count, Frames, Options, Positive, validate
 from jaxplore.errors import UsageError
@@ -77,6 +76,8 @@ class Config(RunOptions):
     """A resolved config: presets, sweeps and defaults are spelled out into variants."""
 
     variants: dict[str, Variant]
+    notices: tuple[str, ...] = Field((), exclude=True)
+    """How it was read, where that may surprise. `train` says these, and keeps them in the manifest."""
 
     def to_mapping(self) -> dict[str, Any]:
         """What `config.yaml` holds. Resolving it gives this config again."""
@@ -103,9 +104,9 @@ def resolve(
 
     variants: dict[str, Variant] = {}
     for name, point in itertools.product(names, points):
-        settings = with_defaults_of(first_format, experiment.variant_settings(name, point))
+        settings = experiment.variant_settings(name, point)
         try:
-            variant = variant_from(settings)
+            variant = variant_from(settings, experiment.notices.append, first_format)
         except UsageError as error:
             raise UsageError(f"Variant {name!r}: {error}" if name else str(error)) from None
         label = ",".join(filter(None, [name, *(_label(key, variant) for key in point)])) or "default"
@@ -116,7 +117,8 @@ def resolve(
                 f"{variant.env.id} runs beside one device, so devices.distributed and .split cannot apply."
             )
         variants[label] = variant
-    return Config.model_construct(**dict(run), variants=variants), None if out is None else str(out)
+    notices = tuple(dict.fromkeys(experiment.notices))
+    return Config.model_construct(**dict(run), variants=variants, notices=notices), None if out is None else str(out)
 
 
 def _label(key: str, variant: Variant) -> str:

@@ -14,6 +14,7 @@ from jaxplore.networks.agent import describe_policy
 from jaxplore.runs import machine, processes
 from jaxplore.runs.checkpoints import Checkpoint, Checkpoints
 from jaxplore.runs.disk import replace_text
+from jaxplore.runs.earlier_checkpoints import upgraded
 from jaxplore.runs.folder import Group, RunFolder
 from jaxplore.runs.metrics_file import MetricsFile
 from jaxplore.runs.plan import Plan
@@ -35,7 +36,9 @@ def run_plan(plan: Plan, folder: RunFolder, progress: Progress, check_folder: Ca
             stack.enter_context(folder.locked())
             check_folder()  # Another process may have had the folder since it was first checked.
             groups = plan.groups(folder.groups() if folder.is_started else [])
-            folder.write_manifest(machine.provenance() | {"id": folder.run_id()}, groups)
+            earlier = folder.manifest().get("notices", []) if folder.is_started else []
+            notices = list(dict.fromkeys([*earlier, *plan.config.notices]))
+            folder.write_manifest(machine.provenance() | {"id": folder.run_id(), "notices": notices}, groups)
             replace_text(folder.config_file, to_yaml(plan.config.to_mapping()))
             return groups
 
@@ -152,7 +155,8 @@ class _HostLoop:
 
 
 def _restored(batch: Batch, checkpoint: Checkpoint) -> Flat:
+    arrays = upgraded(checkpoint.arrays, batch.shapes.arrays)
     for name, shape in batch.shapes.arrays.items():
-        if name not in checkpoint.arrays or checkpoint.arrays[name].shape[1:] != shape.shape:
+        if name not in arrays or arrays[name].shape[1:] != shape.shape:
             raise UsageError(f"Cannot resume: the code has changed, and the checkpoint's {name} no longer fits it.")
-    return batch.from_host({name: checkpoint.arrays[name] for name in batch.shapes.arrays})
+    return batch.from_host({name: arrays[name] for name in batch.shapes.arrays})

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from jaxplore.config.layers import RUN_KEYS, Source, flatten
-from jaxplore.errors import UsageError
+from jaxplore.errors import UsageError, warn
 from jaxplore.runs import machine, processes
 from jaxplore.runs.config import Config, resolve
 from jaxplore.runs.continuation import as_resumed, as_started
@@ -55,6 +55,8 @@ def train_with(
 
     # Among several processes only the leader may look at the folder, and the leader is not known before they join.
     settled = config if config.devices.distributed else settle()
+    for notice in settled.notices:
+        warn(notice)
     sink_classes(settled.log)
     for variant in settled.variants.values():
         if variant.explorer:

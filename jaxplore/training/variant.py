@@ -1,11 +1,13 @@
 """A variant: everything that decides what one seed learns."""
 
+from collections.abc import Callable
 from typing import Any
 
 from pydantic import SerializeAsAny
 
 from jaxplore.bonuses import bonus_from
 from jaxplore.bonuses.base import Bonus, LearnedBonus
+from jaxplore.config.earlier import with_defaults_of
 from jaxplore.config.layers import RUN_KEYS, Layer, nest
 from jaxplore.config.options import Frames, Options, validate
 from jaxplore.envs import env_options
@@ -35,7 +37,9 @@ class Variant(Options):
         return max(1, self.frames // self.learner.frames_per_update)
 
 
-def variant_from(layer: Layer) -> Variant:
+def variant_from(layer: Layer, notify: Callable[[str], None], first_format: int | None = None) -> Variant:
+    """A run that began under an earlier `first_format` keeps the defaults of that time."""
+    layer = with_defaults_of(first_format, layer)
     _refuse_unknown_sections(layer)
     settings = nest(layer)
     env, bonus, learner = (settings.get(section, {}) for section in ("env", "bonus", "learner"))

@@ -85,6 +85,7 @@ class MiniGrid(Env):
             num_actions=NUM_ACTIONS,
             max_steps=self.max_steps,
             truncates_early=False,
+            reports_success=True,
             top_down_size=self.view_size,
             min_steps=min(self.task.fewest_steps, self.max_steps),
             extent=max(width, height) - 3,
