@@ -26,6 +26,10 @@ def fingerprint(values: Array, batch_dims: int = 0) -> Array:
     """A 64-bit hash of everything after the first `batch_dims` axes, as uint32 [*batch, 2]."""
     flat = jnp.asarray(values).reshape(*values.shape[:batch_dims], -1)
     if jnp.issubdtype(flat.dtype, jnp.floating):
+        flat = jnp.where(flat == 0, 0, flat)  # Minus zero equals zero, but has other bits.
+    if flat.dtype.itemsize == 8:
+        flat = flat.view(jnp.uint32)
+    elif jnp.issubdtype(flat.dtype, jnp.floating):
         flat = flat.astype(jnp.float32).view(jnp.uint32)
     if flat.dtype == jnp.uint8:  # Four to a word is a quarter of the mixing.
         flat = jnp.pad(flat, [(0, 0)] * batch_dims + [(0, -flat.shape[-1] % 4)]).view(jnp.uint32)

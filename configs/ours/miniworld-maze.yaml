@@ -7,6 +7,6 @@ log: {every_frames: 16384}
 learner: {num_envs: 16, lr: 1e-3, entropy: 0.01, barrier: 0, value_coef: 0.5}
 network: {channels: [16, 32, 32], widths: [128], core_size: 128, previous_action: false}
 variants:
-  viewx: {bonus: {name: viewx, lam: 3}}
-  viewx-learned: {bonus: {name: viewx-learned, lam: 3, network: {channels: [16, 32, 32]}}}
-  count: {bonus: count}
+  viewx: {bonus: {name: viewx, hash_bits: 128, lam: 3}}
+  viewx-learned: {bonus: {name: viewx-learned, hash_bits: 128, lam: 3, network: {channels: [16, 32, 32]}}}
+  count: {bonus: {name: count, hash_bits: 128}}

@@ -1,3 +1,3 @@
 # RIDE with no extrinsic reward on Mario's level 1-1.
 base: parts/mario-paper
-bonus: {name: ride, forward_coef: 10, inverse_coef: 0.1}
+bonus: {name: ride, hash_bits: 128, forward_coef: 10, inverse_coef: 0.1}

@@ -1,3 +1,3 @@
 # RIDE-SimCLR with no extrinsic reward on Mario's level 1-1.
 base: parts/mario-paper
-bonus: ride-simclr
+bonus: {name: ride-simclr, hash_bits: 128}

@@ -2,6 +2,7 @@
 base: parts/habitat-paper
 bonus:
   name: viewx-learned
+  hash_bits: 128
   coef: 0.005
   lam: 1
   shared_counts: false

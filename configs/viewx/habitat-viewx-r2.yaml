@@ -1,3 +1,3 @@
 # ViewX's R2 as published, with no extrinsic reward, in Habitat's apartment_0.
 base: parts/habitat-paper
-bonus: {name: viewx-r2, coef: 0.005, lam: 1, discount: sqrt, shared_counts: false}
+bonus: {name: viewx-r2, hash_bits: 128, coef: 0.005, lam: 1, discount: sqrt, shared_counts: false}

@@ -29,6 +29,8 @@ class Bonus(WeighingOptions, Composed):
     """What the bonus reads beside the observation. Only these are computed."""
     outlives_episodes: ClassVar[bool] = False
     """Whether `reward` remembers earlier episodes, other than through trained parameters. `check_bonus` asks."""
+    means_over_episodes: ClassVar[tuple[str, ...]] = ()
+    """Those of `metrics` that are means over the unroll's finished episodes. They are scored as returns are."""
     task_agnostic_defaults: ClassVar[dict[str, Any]] = {}
     """The defaults that differ in a run without reward."""
 

@@ -6,7 +6,6 @@ import jax
 import jax.numpy as jnp
 
 from jaxplore.bonuses.base import Bonus
-from jaxplore.envs.encoding import encoding_of
 from jaxplore.parts.visits import Visits, VisitState
 from jaxplore.types import Array, Key, Spec, Trajectory
 
@@ -30,11 +29,9 @@ class CBET(Bonus):
     def reward(self, state: CBETState, trajectory: Trajectory, key: Key) -> tuple[CBETState, Array]:
         view_key, change_key = jax.random.split(key)
         views, view_visits = self.visits.update(state.views, trajectory, view_key)
-        change = trajectory.next_sensors["panorama"].astype(jnp.int16) - trajectory.sensors["panorama"]
-        # A change is counted exactly where an observation is.
-        identity = jax.eval_shape(encoding_of(trajectory.spec).identify, trajectory.obs[0, 0])
-        change = change.astype(jnp.promote_types(identity.dtype, jnp.int16))
-        keys = self.visits.count_keys.of_values(change, state.changes.projection_seed)
+        before, after = trajectory.sensors["panorama"], trajectory.next_sensors["panorama"]
+        change = after.astype(jnp.promote_types(after.dtype, jnp.int16)) - before
+        keys = self.visits.count_keys.of_values(trajectory.spec, change, state.changes.projection_seed)
         nothing = jnp.zeros_like(keys)  # An episode starts with a view, but with no change.
         changes, change_visits = self.visits.count(state.changes, trajectory, nothing, keys, change_key)
         return CBETState(views, changes), 1 / (view_visits + change_visits)

@@ -1,4 +1,4 @@
-"""Counts of observations (Bellemare et al., 2016), through SimHash where they must be (Tang et al., 2017)."""
+"""Counts of observations (Bellemare et al., 2016), exact or through SimHash (Tang et al., 2017)."""
 
 from jaxplore.bonuses.base import Bonus
 from jaxplore.parts.visits import CountDiscount, Visits, VisitState

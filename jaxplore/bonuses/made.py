@@ -34,7 +34,7 @@ class MADE(Bonus):
 
     def init(self, key: Key, spec: Spec, num_envs: int) -> MADEState:
         recent = jnp.zeros((num_envs, self.window - 1, 2), jnp.uint32)
-        return MADEState(self.tables.lifelong.init(num_envs), recent, jax.random.bits(key))
+        return MADEState(self.tables.lifelong.init(num_envs), recent, jax.random.bits(key, dtype=jnp.uint32))
 
     def reward(self, state: MADEState, trajectory: Trajectory, key: Key) -> tuple[MADEState, Array]:
         keys, _ = self.count_keys.of_steps(trajectory, state.projection_seed)

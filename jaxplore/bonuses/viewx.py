@@ -29,6 +29,7 @@ class ViewX(Bonus):
     discounted: CountDiscount = CountDiscount()
 
     sensors: ClassVar[tuple[str, ...]] = "odometry", "top_down"
+    means_over_episodes: ClassVar[tuple[str, ...]] = ("area_seen",)
     task_agnostic_defaults: ClassVar[dict[str, Any]] = {"counts": "random"}
 
     def formula(self, newly_seen: Array, visits: Array) -> Array:
@@ -42,7 +43,7 @@ class ViewX(Bonus):
 
     def init(self, key: Key, spec: Spec, num_envs: int) -> ViewXState:
         coverage = self.coverage_map(spec).init(num_envs)
-        return ViewXState(coverage, self.visits.init(key, spec, num_envs), Mean(*jnp.zeros(2)))
+        return ViewXState(coverage, self.visits.init(key, spec, num_envs), Mean(*jnp.zeros(2, jnp.float32)))
 
     def reward(self, state: ViewXState, trajectory: Trajectory, key: Key) -> tuple[ViewXState, Array]:
         return self.reward_for(state, trajectory, *self.views(trajectory), key)
@@ -91,6 +92,7 @@ class Location(ViewX):
     """ViewX with the area stood on: its view is the agent's own cell."""
 
     sensors: ClassVar[tuple[str, ...]] = ("odometry",)
+    means_over_episodes: ClassVar[tuple[str, ...]] = ()
 
     def coverage_map(self, spec: Spec) -> CoverageMap:
         return coverage_map(spec, 1)

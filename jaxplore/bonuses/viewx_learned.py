@@ -1,6 +1,6 @@
 """ViewX with a top-down view that is predicted from the observation (ViewX's Appendix C)."""
 
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -30,6 +30,8 @@ class LearnedViewX(ViewX, LearnedBonus):
 
     network: EncoderOptions = EncoderOptions(widths=(128,))
     """The encoder of the network that predicts the top-down view."""
+
+    means_over_episodes: ClassVar[tuple[str, ...]] = "area_seen", "area_predicted"
 
     def _predictor(self, spec: Spec) -> EmbeddingNetwork:
         return EmbeddingNetwork(self.network, spec, self.coverage_map(spec).view_size ** 2)

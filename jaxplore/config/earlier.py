@@ -1,35 +1,47 @@
 """What configs and commands meant under earlier formats of the run folder."""
 
+from collections.abc import Collection
 from typing import Any
 
-_FORMAT_1_PPO_KEYS = {
+_LEARNER_KEYS = {
     f"learner.{key}"
     for key in (
         *("optimiser", "lr", "max_grad_norm", "name", "num_envs", "unroll", "decay_frames", "final_lr_fraction"),
-        *("gamma", "entropy", "value_coef", "bootstrap_timeouts", "clip_reward", "epochs", "minibatches"),
-        *("gae_lambda", "clip", "normalise_advantages"),
+        *("gamma", "entropy", "value_coef", "bootstrap_timeouts", "clip_reward"),
     )
 }
+_PPO_KEYS = {f"learner.{key}" for key in ("epochs", "minibatches", "gae_lambda", "clip", "normalise_advantages")}
+_BEFORE_FORMAT_3 = {"learner.scale_rewards": False, "network.standardise_input": False}
 
 
 def migrated(layer: dict[str, Any]) -> dict[str, Any]:
-    """A saved config spells out every key of its time. One that lacks only the barrier was trained without it."""
-    return {"learner.barrier": 0, **layer} if layer.keys() >= _FORMAT_1_PPO_KEYS else layer
-
-
-def with_defaults_of(format_version: int | None, layer: dict[str, Any]) -> dict[str, Any]:
-    """`layer` over the defaults that have changed since that format, so that a run's first command still resumes it."""
-    if format_version != 1:
+    """A saved config spells out every key of its time. It was trained without what later keys turn on."""
+    if not layer.keys() >= _LEARNER_KEYS or "learner.scale_rewards" in layer:
         return layer
-    defaults = {
-        "bonus.fade_floor": 0.15,
-        "network.widths": [128, 128],
-        "network.colours": "near",
-        "network.previous_action": False,
-        "network.core_size": 128,
-    }
-    if str(layer.get("learner.name", "ppo")).strip().casefold() == "ppo":
-        defaults |= {"learner.lr": 1e-3, "learner.entropy": 0.01, "learner.barrier": 0, "learner.value_coef": 0.5}
-    if (bonus := str(layer.get("bonus.name", "viewx")).strip().casefold()).startswith("viewx") and ":" not in bonus:
-        defaults["bonus.lam"] = 3
-    return defaults | layer
+    implied: dict[str, Any] = dict(_BEFORE_FORMAT_3)
+    if layer.keys() >= _PPO_KEYS:
+        implied["learner.barrier"] = 0
+    if "bonus.network.convolution" in layer:
+        implied["bonus.network.standardise_input"] = False
+    if str(layer.get("env.id")).startswith("gym:"):
+        implied["env.as_declared"] = False
+    return implied | layer
+
+
+def with_defaults_of(format_version: int, layer: dict[str, Any], keys: Collection[str]) -> dict[str, Any]:
+    """`layer` over the defaults that have changed since that format, so that a run's first command still resumes it.
+
+    `keys` are those that the variant has.
+    """
+    defaults: dict[str, Any] = {}
+    is_built_in = ":" not in str(layer.get("bonus.name"))
+    if format_version <= 2:
+        defaults |= _BEFORE_FORMAT_3 | {"bonus.network.standardise_input": False, "env.as_declared": False}
+        defaults |= {"bonus.hash_bits": 128} if is_built_in else {}
+    if format_version == 1:
+        defaults |= {"bonus.fade_floor": 0.15, "network.widths": [128, 128], "network.core_size": 128}
+        defaults |= {"network.colours": "near", "network.previous_action": False}
+        defaults |= {"bonus.lam": 3} if is_built_in else {}
+        if "learner.epochs" in keys:
+            defaults |= {"learner.lr": 1e-3, "learner.entropy": 0.01, "learner.barrier": 0, "learner.value_coef": 0.5}
+    return {key: value for key, value in defaults.items() if key in keys} | layer

@@ -57,12 +57,12 @@ def _check_pure(env: Env) -> None:
         require(getattr(step, name).shape == (), f"Step.{name} must be a scalar.")
         require(name == "reward" or getattr(step, name).dtype == bool, f"Step.{name} must be a bool.")
 
-    # A new function is traced again, which shows any draw from NumPy's or Python's own generator.
-    first, again = (jax.jit(lambda: env.reset_many(key, 4 * _ENVS))() for _ in range(2))
-    require(_same(first, again), "One key gave two episodes. Draw every random number from the key, or the state.")
-    states, _, succeeded = first
-    for index in np.flatnonzero(succeeded) if hasattr(env, "level_fault") else ():
-        fault = env.level_fault(jax.tree.map(lambda leaf, index=index: np.asarray(leaf)[index], states))  # type: ignore[attr-defined]
+    # A draw from NumPy's or Python's own generator is frozen into a program, so two of them would differ.
+    action = _random_actions(spec, key, ())
+    programs = {jax.jit(lambda: env.step(env.reset(key)[0], action)).lower().as_text() for _ in range(2)}
+    require(len(programs) == 1, "One key gave two episodes. Draw every random number from the key, or the state.")
+    if hasattr(env, "fault_in_levels"):
+        fault = env.fault_in_levels()
         require(not fault, f"A level is faulty: {fault}.")
     _check_play(_WithPlaces(env, _ENVS, 1, tuple(env.sensors)), _ENVS, _MOST_STEPS)
 

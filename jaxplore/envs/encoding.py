@@ -3,8 +3,6 @@
 import pkgutil
 from typing import Any, ClassVar
 
-import jax.numpy as jnp
-
 from jaxplore.config.options import Options
 from jaxplore.types import Array, Spec
 
@@ -14,22 +12,25 @@ class Encoding(Options):
 
     usual_channels: ClassVar[tuple[int, ...]] = ()
     """The convolutions of an encoder whose `channels` are not set."""
+    is_standardised: ClassVar[bool] = False
+    """Whether `network.standardise_input` applies. `encode` must then leave the observation as it is."""
+    is_symbolic: ClassVar[bool] = False
+    """Whether near numbers mean unrelated things, so that counts stay exact whatever `bonus.hash_bits` says."""
 
     def encode(self, obs: Array, options: Any) -> Array | tuple[Array, Array]:
         """The input of an encoder with these `options`: a vector, planes [X, Y, channels], or planes and a vector."""
         return obs
 
     def identify(self, obs: Array) -> Array:
-        """What counts go by. Whole numbers are told apart exactly, and floats go through SimHash."""
+        """What counts go by."""
         return obs
 
 
 class VectorEncoding(Encoding):
-    def identify(self, obs: Array) -> Array:
-        return obs.astype(jnp.float32)
+    is_standardised: ClassVar[bool] = True
 
 
-class ImageEncoding(VectorEncoding):
+class ImageEncoding(Encoding):
     usual_channels: ClassVar[tuple[int, ...]] = (32,) * 5
 
     def encode(self, obs: Array, options: Any) -> Array:

@@ -8,7 +8,7 @@ from pydantic import Field
 from jaxplore.config.options import Options, validate
 from jaxplore.config.plugins import load
 from jaxplore.envs.base import ALL_SENSORS, Env
-from jaxplore.envs.vector import DeviceVector, VectorEnv
+from jaxplore.envs.vector import VectorEnv, device_vector
 
 DEFAULT_ENV = "MiniGrid-KeyCorridorS3R3-v0"
 StepLimit = Annotated[int, Field(ge=1, le=100_000)]
@@ -53,7 +53,7 @@ class EnvOptions(Options):
         raise NotImplementedError
 
     def make_vector(self, num_envs: int, unroll: int, sensors: Sequence[str] = ()) -> VectorEnv:
-        return DeviceVector(self.make_env(), num_envs, unroll, tuple(sensors))
+        return device_vector(self.make_env(), num_envs, unroll, tuple(sensors))
 
 
 class OwnEnvOptions(EnvOptions):

@@ -12,6 +12,8 @@ import jax.numpy as jnp
 from jaxplore.envs.base import Env
 from jaxplore.types import Array, Key, PyTree, Sensors, Spec, Step, select
 
+_LARGEST_QUEUED_BYTES = 2**16
+
 
 class Percept(NamedTuple):
     obs: Array
@@ -121,7 +123,7 @@ class DeviceVector:
             fresh, succeeded = self._attempt(jax.random.fold_in(key, batch))
             slots = jnp.where(succeeded, (queue.end + jnp.cumsum(succeeded) - 1) % capacity, capacity)
             episodes = jax.tree.map(lambda ring, new: ring.at[slots].set(new, mode="drop"), queue.episodes, fresh)
-            return LevelQueue(episodes, queue.end + succeeded.sum()), batch + 1
+            return LevelQueue(episodes, queue.end + succeeded.sum(dtype=jnp.int32)), batch + 1
 
         return jax.lax.while_loop(lambda carry: carry[0].end < until, add_batch, (queue, jnp.int32(0)))[0]
 
@@ -151,6 +153,10 @@ class DeviceVector:
         queue = levels._replace(end=levels.end - (state.head - head))
         return state._replace(head=head), self._fill(queue, head + self._most_used, key)
 
+    def _renew(self, episodes: Episode, done: Array, head: Array, levels: Any) -> Episode:
+        slots = (head + jnp.cumsum(done) - 1) % len(levels.episodes.percept.obs)
+        return select(done, jax.tree.map(lambda ring: ring[slots], levels.episodes), episodes)
+
     def step(self, state: DeviceState, levels: LevelQueue, actions: Array) -> tuple[DeviceState, VectorStep]:
         envs, step = jax.vmap(self.env.step)(state.envs, actions)
         steps = state.steps + 1
@@ -165,14 +171,49 @@ class DeviceVector:
         cells_visited = jnp.maximum(state.cells_visited, 1) + is_new
         visited_in = state.visited_in.at[rows, before].set(state.episode, unique_indices=True)
 
-        slots = (state.head + jnp.cumsum(done) - 1) % len(levels.episodes.percept.obs)
-        fresh = jax.tree.map(lambda ring: ring[slots], levels.episodes)
-        envs, percept = select(done, fresh, Episode(envs, Percept(step.obs, sensors)))
+        envs, percept = self._renew(Episode(envs, Percept(step.obs, sensors)), done, state.head, levels)
         state = DeviceState(
             envs,
-            state.head + done.sum(),
+            state.head + done.sum(dtype=jnp.int32),
             state.episode + done,
             visited_in,
             *jnp.where(done, 0, jnp.stack([cells_visited, steps])),
         )
         return state, VectorStep(step, sensors, cells_visited, percept)
+
+
+class LevelSeed(NamedTuple):
+    seed: Array
+
+
+class UnqueuedVector(DeviceVector):
+    """For states so large that a queue of them would fill the memory. Each is made when an episode ends."""
+
+    def _episode(self, key: Key) -> Episode:
+        state, obs = self.env.reset(key)
+        return Episode(state, Percept(obs, {name: self.env.sense(name, state, obs) for name in self.sensors}))
+
+    def init(self, key: Key) -> tuple[DeviceState, Any, Percept]:
+        episodes = jax.vmap(self._episode)(jax.random.split(key, self.num_envs))
+        state, _, percept = self._take_first(LevelQueue(episodes, jnp.int32(0)))
+        return state, LevelSeed(jnp.zeros(2, jnp.uint32)), percept
+
+    def restock(self, state: DeviceState, levels: Any, key: Key) -> tuple[DeviceState, Any]:
+        return state._replace(head=jnp.int32(0)), LevelSeed(jax.random.bits(key, (2,), jnp.uint32))
+
+    def _renew(self, episodes: Episode, done: Array, head: Array, levels: Any) -> Episode:
+        rows, key = jnp.argsort(~done), jax.random.wrap_key_data(levels.seed, impl="threefry2x32")
+
+        def renew(index: Array, episodes: Episode) -> Episode:
+            fresh = self._episode(jax.random.fold_in(key, head + index))
+            return jax.tree.map(lambda old, new: old.at[rows[index]].set(new), episodes, fresh)
+
+        return jax.lax.fori_loop(0, done.sum(), renew, episodes)
+
+
+def device_vector(env: Env, num_envs: int, unroll: int, sensors: tuple[str, ...]) -> DeviceVector:
+    level_bytes = sum(
+        leaf.size * leaf.dtype.itemsize for leaf in jax.tree.leaves(jax.eval_shape(env.reset, jax.random.key(0)))
+    )
+    is_large = unroll and level_bytes > _LARGEST_QUEUED_BYTES
+    return (UnqueuedVector if is_large else DeviceVector)(env, num_envs, unroll, sensors)

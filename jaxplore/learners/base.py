@@ -72,6 +72,8 @@ class Learner(OptimiserOptions):
     """The weight of the value loss, which is half the squared error."""
     bootstrap_timeouts: bool = True
     """When false a timeout counts as an ending, as in the papers' code."""
+    scale_rewards: bool = True
+    """Divides rewards so that the largest discounted return so far lies from 0.1 to 1. `clip_reward` turns it off."""
     clip_reward: bool = False
     """Clips the sum of the reward and the weighted bonus to [-1, 1]."""
 
@@ -92,10 +94,10 @@ class Learner(OptimiserOptions):
     ) -> tuple[LearnerState, Metrics]:
         """Learn from one unroll."""
 
-    def schedule(self, decayed: Array, success_rate: Array | float) -> Schedule:
-        """`decayed` is the share of `decay_frames` that has passed."""
+    def schedule(self, decayed: Array, progress: Array | float) -> Schedule:
+        """`decayed` is the share of `decay_frames` that has passed, and `progress` is as a rule the success rate."""
         lr = self.lr * (1 - jnp.minimum(decayed, 1) * (1 - self.final_lr_fraction))
-        return Schedule(lr, self.barrier * (1 - success_rate))
+        return Schedule(lr, self.barrier * (1 - progress))
 
     def _optimiser(self, lr: Array | float) -> optax.GradientTransformation:
         return optax.chain(optax.clip_by_global_norm(self.max_grad_norm), descent(self, lr))

@@ -73,7 +73,7 @@ class CoverageMap:
         size, episode = self.view_size, state.episode + first
         position = jnp.where(first, self._centre, state.position)
         direction = jnp.where(first, NORTH, state.direction)
-        forward, rightward, turn = jnp.round(odometry / np.array([1, 1, np.pi / 2], np.float32)).astype(int)
+        forward, rightward, turn = jnp.round(odometry / np.array([1, 1, np.pi / 2], np.float32)).astype(jnp.int32)
         dx, dy = heading(direction)
         position += jnp.stack([dx * forward - dy * rightward, dy * forward + dx * rightward])
         direction = (direction + turn) & 3
@@ -85,6 +85,6 @@ class CoverageMap:
         before = seen_in[x, y]
         seen_in = seen_in.at[x, y].set(jnp.where(next_view, episode, before), unique_indices=True)
 
-        newly_seen = (first & view).sum() + (next_view & (before != episode)).sum()
+        newly_seen = ((first & view).sum() + (next_view & (before != episode)).sum()).astype(jnp.int32)
         area = jnp.where(first, 0, state.area) + newly_seen
         return CoverageState(seen_in, episode, position, direction, area), (newly_seen, area)

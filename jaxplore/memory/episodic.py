@@ -8,26 +8,35 @@ import chex
 import jax
 import jax.numpy as jnp
 
+from jaxplore.errors import warn
 from jaxplore.types import Array
+
+_BLOCK = 4096
 
 
 class EpisodicState(NamedTuple):
     items: Array
-    """[B, max_steps + 1, size], as they were computed at the visit."""
+    """[B, slots, size], as they were computed at the visit."""
     length: Array
 
 
 @dataclass(frozen=True)
 class EpisodicMemory:
-    """Holds an episode's start and each of its up to `max_steps` next items: (max_steps + 1) * size numbers."""
+    """Holds an episode's start and each of its up to `max_steps` next items, or else the newest `capacity` of them."""
 
     max_steps: int
     size: int
     dtype: str = "float32"
+    capacity: int = 2**14
+
+    @property
+    def _slots(self) -> int:
+        return min(self.max_steps + 1, self.capacity)
 
     def init(self, num_envs: int) -> EpisodicState:
-        items = jnp.zeros((num_envs, self.max_steps + 1, self.size), self.dtype)
-        return EpisodicState(items, jnp.zeros(num_envs, jnp.int32))
+        if self.max_steps >= self.capacity:
+            warn(f"An episode can last {self.max_steps:,} steps, and the bonus remembers its last {self.capacity:,}.")
+        return EpisodicState(jnp.zeros((num_envs, self._slots, self.size), self.dtype), jnp.zeros(num_envs, jnp.int32))
 
     def update(
         self,
@@ -46,24 +55,39 @@ class EpisodicMemory:
         chex.assert_shape([items, next_items], (*first.shape, self.size))
         pool, combine, nothing = _REDUCTIONS[reduce]
 
+        slots, longest = self._slots, jnp.minimum(state.length.max(), self._slots)
+
+        def pooled(queries: Array, stored: Array, mask: Array) -> Array:
+            return pool(jnp.where(mask, compare(queries, stored), nothing), axis=1)
+
+        def over_stored(state: EpisodicState, queries: Array, is_old: Array) -> Array:
+            """A large memory goes a block at a time, and only as far as it is filled."""
+            if slots <= _BLOCK:
+                return pooled(queries, state.items, is_old[:, None] & (jnp.arange(slots) < state.length))
+
+            def block(number: Array | int) -> Array:
+                start = jnp.minimum(number * _BLOCK, slots - _BLOCK)
+                index = start + jnp.arange(_BLOCK)
+                mask = is_old[:, None] & (index >= number * _BLOCK) & (index < state.length)
+                return pooled(queries, jax.lax.dynamic_slice_in_dim(state.items, start, _BLOCK), mask)
+
+            return jax.lax.fori_loop(1, -(-longest // _BLOCK), lambda n, so_far: combine(so_far, block(n)), block(0))
+
         def one_env(state: EpisodicState, first: Array, items: Array, queries: Array) -> tuple[EpisodicState, Array]:
-            time = jnp.arange(len(first))
+            time = jnp.arange(len(first), dtype=jnp.int32)
             started = jax.lax.cummax(jnp.where(first, time, -1))  # -1: before this unroll
             is_old = started < 0
             same_episode = started[:, None] == started
-            parts = (
-                (state.items, is_old[:, None] & (jnp.arange(self.max_steps + 1) < state.length)),
-                (items, started[:, None] == time),
-                (queries, same_episode & (time < time[:, None])),
-            )
-            pooled = [pool(jnp.where(mask, compare(queries, stored), nothing), axis=1) for stored, mask in parts]
+            total = combine(over_stored(state, queries, is_old), pooled(queries, items, started[:, None] == time))
+            total = combine(total, pooled(queries, queries, same_episode & (time < time[:, None])))
+            if reduce == "mean":
+                total /= jnp.where(is_old, jnp.minimum(state.length, slots) + time, time - started + 1)
 
             earlier = jnp.where(is_old, state.length + time, time - started + 1)
-            slots = jnp.where(same_episode[-1], earlier, self.max_steps + 1)
+            is_kept = same_episode[-1] & (earlier > earlier[-1] - slots)
             kept = state.items.at[0].set(jnp.where(is_old[-1], state.items[0], items[started[-1]]))
-            kept = kept.at[slots].set(queries, mode="drop")
-            total = combine(combine(pooled[0], pooled[1]), pooled[2])
-            return EpisodicState(kept, slots[-1] + 1), total / earlier if reduce == "mean" else total
+            kept = kept.at[jnp.where(is_kept, earlier % slots, slots)].set(queries, mode="drop")
+            return EpisodicState(kept, earlier[-1] + 1), total
 
         return jax.vmap(one_env, (0, 1, 1, 1), (0, 1))(state, first, items, next_items)
 
@@ -83,13 +107,14 @@ def same_key(queries: Array, stored: Array) -> Array:
 
 @dataclass(frozen=True)
 class EpisodicCounts:
-    """Exact visit counts within an episode. It keeps the episode's keys, so it cannot fill up."""
+    """Exact visit counts within an episode, or within its newest `capacity` steps. It keeps each step's key."""
 
     max_steps: int
+    capacity: int = 2**17
 
     @property
     def _memory(self) -> EpisodicMemory:
-        return EpisodicMemory(self.max_steps, 2, "uint32")
+        return EpisodicMemory(self.max_steps, 2, "uint32", self.capacity)
 
     def init(self, num_envs: int) -> EpisodicState:
         return self._memory.init(num_envs)

@@ -64,7 +64,7 @@ class MetricCoverageMap(CoverageMap):
         x, y = x % len(seen_in), y % len(seen_in)
         before = seen_in[x, y]
         seen_in = seen_in.at[x, y].set(jnp.where(seen, episode, before), unique_indices=True)
-        return seen_in, (seen & (before != episode)).sum()
+        return seen_in, (seen & (before != episode)).sum(dtype=jnp.int32)
 
 
 def _axes(heading: Array) -> Array:

@@ -12,6 +12,7 @@ from jaxplore.envs.encoding import encoding_of
 from jaxplore.errors import UsageError
 from jaxplore.networks.layers import Convolution, Width, dense
 from jaxplore.networks.own_encoder import OwnEncoder, apply_own
+from jaxplore.networks.standardising import standardised
 from jaxplore.types import Array, Spec
 
 
@@ -22,6 +23,8 @@ class EncoderOptions(Options):
     input: Literal["auto", "raw", "scaled"] = "auto"
     """`raw` is the observation's own numbers, `scaled` those over 255. `auto` is the environment's encoding: one-hot
     planes for a grid, scaled for an image and raw for a vector."""
+    standardise_input: bool = True
+    """Under `auto`, each number of a vector is read in deviations from its running mean, up to five."""
     channels: tuple[Width, ...] | None = None
     """One 3x3 ELU convolution each. By default five of 32 for an image, and none otherwise."""
     strides: Annotated[tuple[Annotated[int, Field(ge=1, le=8)], ...], Field(min_length=1)] = (2,)
@@ -54,6 +57,9 @@ class Encoder(nn.Module):
         options, encoding, dtype = self.options, encoding_of(self.spec), jnp.dtype(self.options.dtype)
         if options.input == "auto":
             x, *extras = jax.tree.leaves(jax.vmap(lambda one: encoding.encode(one, options))(obs))
+            if options.standardise_input and encoding.is_standardised:
+                # Without the constant, a fresh network's layer norm would give (1, 1) and (5, 5) the same features.
+                x, extras = standardised(self, x), [*extras, jnp.ones((len(x), 1), jnp.float32)]
         else:
             x, extras = obs.astype(dtype) / 255 if options.input == "scaled" else obs, []
         # The barriers keep planes as bits until they are laid out, which halves their cost on a CPU.

@@ -17,9 +17,9 @@ class CountKeys(Part):
     """The 64-bit keys under which observations are counted."""
 
     count_key: Literal["view", "full_state"] = "view"
-    """What is counted. Images go through SimHash. `full_state`, the whole grid and pose, is privileged."""
-    hash_bits: Annotated[int, Field(ge=1, le=1024)] = 128
-    """SimHash's length."""
+    """What is counted. `full_state`, the whole grid and pose, is privileged."""
+    hash_bits: Annotated[int, Field(ge=1, le=1024)] | None = None
+    """Counts similar pictures or vectors as one, through a SimHash of this length. By default counts are exact."""
 
     @property
     def sensors(self) -> tuple[str, ...]:
@@ -29,13 +29,14 @@ class CountKeys(Part):
         """Of `obs` and of `next_obs`, each [T, B, 2]."""
         if self.count_key == "full_state":
             return trajectory.sensors["full_state"], trajectory.next_sensors["full_state"]
-        identify = jax.vmap(jax.vmap(encoding_of(trajectory.spec).identify))
+        spec = trajectory.spec
+        identify = jax.vmap(jax.vmap(encoding_of(spec).identify))
         before, after = identify(trajectory.obs), identify(trajectory.next_obs)
-        return self.of_values(before, projection_seed), self.of_values(after, projection_seed)
+        return self.of_values(spec, before, projection_seed), self.of_values(spec, after, projection_seed)
 
-    def of_values(self, values: Array, projection_seed: Array) -> Array:
-        """Of anything [T, B, ...]. Whole numbers are told apart exactly."""
-        if jnp.issubdtype(values.dtype, jnp.floating):
+    def of_values(self, spec: Spec, values: Array, projection_seed: Array) -> Array:
+        """Of anything [T, B, ...] that is made of observations."""
+        if self.hash_bits and not encoding_of(spec).is_symbolic:
             return simhash(values, jax.random.key(projection_seed), self.hash_bits, 2)
         return fingerprint(values, 2)
 
@@ -69,7 +70,7 @@ class EpisodicVisits(Part, Composed):
         return self.count_keys.sensors
 
     def init(self, key: Key, spec: Spec, num_envs: int) -> VisitState:
-        return VisitState(EpisodicCounts(spec.max_steps).init(num_envs), jax.random.bits(key))
+        return VisitState(EpisodicCounts(spec.max_steps).init(num_envs), jax.random.bits(key, dtype=jnp.uint32))
 
     def update(self, state: VisitState, trajectory: Trajectory, key: Key) -> tuple[VisitState, Array]:
         """The next state, and the visits [T, B]."""
@@ -100,7 +101,7 @@ class Visits(EpisodicVisits):
     def init(self, key: Key, spec: Spec, num_envs: int) -> VisitState:
         if self.counts == "episodic":
             return super().init(key, spec, num_envs)
-        return VisitState(self.tables.lifelong.init(num_envs), jax.random.bits(key))
+        return VisitState(self.tables.lifelong.init(num_envs), jax.random.bits(key, dtype=jnp.uint32))
 
     def count(
         self, state: VisitState, trajectory: Trajectory, keys: Array, next_keys: Array, key: Key

@@ -13,7 +13,7 @@ import filelock
 from jaxplore.errors import UsageError
 from jaxplore.runs.disk import PARTIAL, replace_text
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _LOCK = ".lock"
 
 

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxplore.config.layers import Source
-from jaxplore.errors import UsageError
+from jaxplore.errors import UsageError, warn
 from jaxplore.runs.config import Config, resolve
 from jaxplore.runs.run import Run
 from jaxplore.training.trainer import Explorer, Trainer
@@ -19,7 +19,10 @@ from jaxplore.types import PyTree
 def make_trainer(config: Source | Config = None, **overrides: Any) -> Trainer:
     """The trainer of one variant, from the arguments of `train`. It writes nothing, and `init` takes the seed."""
     overrides.pop("resume", None)
-    variants = resolve(config, overrides)[0].variants
+    resolved = resolve(config, overrides)[0]
+    for notice in resolved.notices:
+        warn(notice)
+    variants = resolved.variants
     if len(variants) > 1:
         raise UsageError(f"A trainer is for one variant, and this config has {len(variants)}: {'; '.join(variants)}.")
     (variant,) = variants.values()

@@ -7,6 +7,8 @@ import numpy as np
 
 from jaxplore.runs.metrics_file import Row
 
+_COUNTS = "episodes", "scored_episodes"
+
 
 @dataclass
 class Tally:
@@ -17,21 +19,23 @@ class Tally:
     """(total, weight) since the last logging step, [columns, agents, 2]."""
     logged: np.ndarray
     """The sums of the last logging step that had any weight. They stand in while no episode ends."""
-    episodes: np.ndarray
+    counts: dict[str, np.ndarray]
+    """The columns that count from the start of the run."""
 
     @staticmethod
     def empty(columns: Sequence[str], agents: int) -> "Tally":
-        sums = np.zeros((len(columns), agents, 2))
-        return Tally(list(columns), sums, sums.copy(), np.zeros(agents, np.int64))
+        means = [name for name in columns if name not in _COUNTS]
+        sums = np.zeros((len(means), agents, 2))
+        return Tally(means, sums, sums.copy(), {name: np.zeros(agents, np.int64) for name in _COUNTS})
 
     def arrays(self) -> dict[str, np.ndarray]:
         """What a checkpoint keeps."""
-        return {"tally.episodes": self.episodes} | {
-            f"tally.{name}": np.stack([self.sums[index], self.logged[index]]) for index, name in enumerate(self.columns)
-        }
+        sums = {name: np.stack([self.sums[index], self.logged[index]]) for index, name in enumerate(self.columns)}
+        return {f"tally.{name}": values for name, values in (self.counts | sums).items()}
 
     def restore(self, arrays: Mapping[str, np.ndarray]) -> None:
-        self.episodes = arrays["tally.episodes"].copy()
+        # Before format 3, every episode was scored as it ended.
+        self.counts = {name: arrays.get(f"tally.{name}", arrays["tally.episodes"]).copy() for name in _COUNTS}
         for index, name in enumerate(self.columns):
             self.sums[index], self.logged[index] = arrays.get(f"tally.{name}", (0, 0))
 
@@ -39,16 +43,17 @@ class Tally:
         """Count one update of a chunk, whose metrics are each [agents, updates, 2]."""
         with np.errstate(invalid="ignore"):
             self.sums += np.stack([metrics[name][:, update] for name in self.columns])
-        self.episodes += metrics["return_mean"][:, update, 1].astype(np.int64)
+        for name, counts in self.counts.items():
+            counts += metrics[name][:, update, 0].astype(np.int64)
 
     def _latest(self) -> np.ndarray:
         return np.where(self.sums[..., 1:] > 0, self.sums, self.logged)
 
     def rows(self) -> list[Row]:
         return [
-            {"episodes": episodes}
+            {name: int(counts[agent]) for name, counts in self.counts.items()}
             | {name: total / weight for name, (total, weight) in zip(self.columns, sums, strict=True) if weight}
-            for episodes, sums in zip(self.episodes.tolist(), self._latest().swapaxes(0, 1).tolist(), strict=True)
+            for agent, sums in enumerate(self._latest().swapaxes(0, 1).tolist())
         ]
 
     def start_next_row(self) -> None:

@@ -28,7 +28,7 @@ class Shapes:
         self.state = trainer.start.eval_shape(Hyperparameters.of(trainer.variant, 0), self.explorer_params)
         self.arrays: Flat = jax.eval_shape(_saved, self.state)
         self.bytes = {name: leaf.size * leaf.dtype.itemsize for name, leaf in self.arrays.items()}
-        self.actor_names = set(names({"actors": self.state.actors}))
+        self.actor_names = set(names({"actors": self.state.actors, "waiting_episodes": self.state.waiting_episodes}))
 
     @functools.cached_property
     def columns(self) -> list[str]:

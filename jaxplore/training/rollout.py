@@ -8,7 +8,7 @@ import jax.numpy as jnp
 from jaxplore.envs.vector import Percept, VectorEnv
 from jaxplore.learners.base import Experience, Spread, unspread
 from jaxplore.networks.policy import Memory, Policy
-from jaxplore.types import Array, Key, Mean, PyTree, Trajectory
+from jaxplore.types import Array, Key, PyTree, Trajectory
 
 
 class Score(NamedTuple):
@@ -87,11 +87,5 @@ def rollout(
     return after._replace(levels=levels), experience, scores
 
 
-def episode_metrics(trajectory: Trajectory, scores: Score) -> dict[str, Mean]:
-    """Over the episodes that ended."""
-    return {
-        "return_mean": Mean.over(scores.reward, trajectory.done),
-        "success_rate": Mean.over(scores.success, trajectory.done),
-        "episode_length": Mean.over(scores.steps, trajectory.done),
-        "cells_visited": Mean.over(scores.cells_visited, trajectory.done & (trajectory.spec.num_places > 0)),
-    }
+EPISODE_METRICS = "return_mean", "episode_length", "success_rate", "cells_visited"
+"""The columns for the fields of `Score`."""

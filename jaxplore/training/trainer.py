@@ -14,14 +14,17 @@ from jaxplore.errors import UsageError
 from jaxplore.learners.base import LearnerState, Spread, unspread
 from jaxplore.networks.agent import Agent
 from jaxplore.networks.policy import Policy, mismatch
+from jaxplore.networks.standardising import absorb
 from jaxplore.training.bonus_training import checked_reward, init_bonus_optimiser, train_bonus, with_own_metrics
+from jaxplore.training.episodes import no_episodes, score_episodes
 from jaxplore.training.flat import flatten
-from jaxplore.training.rollout import ActorState, episode_metrics, rollout, start_actors
+from jaxplore.training.reward_scale import RewardScale
+from jaxplore.training.rollout import EPISODE_METRICS, ActorState, Score, rollout, start_actors
 from jaxplore.training.variant import Variant
-from jaxplore.types import Array, Key, Mean, PyTree
+from jaxplore.types import Array, Key, Mean, Metrics, PyTree, Spec
 
 _SUCCESS_MEMORY = 0.99
-"""Per episode, so the recent success rate spans about a hundred of them."""
+"""Per scored episode, so the recent success rate spans about a hundred of them, or one per environment."""
 
 
 class Hyperparameters(NamedTuple):
@@ -51,6 +54,8 @@ class TrainState(NamedTuple):
     bonus: PyTree
     bonus_optimiser: optax.OptState
     success_rate: Array
+    waiting_episodes: Array
+    reward_scale: RewardScale
     hyperparameters: Any
 
 
@@ -85,10 +90,10 @@ class Trainer:
         return self.start(hyperparameters, self.explorer and self.explorer.params_for(seed))
 
     def update(self, state: TrainState) -> tuple[TrainState, dict[str, Array]]:
-        """One unroll, and learning from it. A mean over episodes is NaN where `episodes`, those that ended, is 0."""
+        """One unroll, and learning from it. A mean over episodes is NaN where `scored_episodes` is 0."""
         state, totals = self.update_with_totals(state)
         means = {name: jnp.where(weight > 0, total / weight, jnp.nan) for name, (total, weight) in totals.items()}
-        return state, means | {"episodes": totals["return_mean"].weight.astype(jnp.int32)}
+        return state, means | {name: means[name].astype(jnp.int32) for name in ("episodes", "scored_episodes")}
 
     def agent(self, state: TrainState) -> Agent:
         """The policy of one seed's state, as `load_agent` gives it."""
@@ -97,15 +102,19 @@ class Trainer:
     def _start(self, hyperparameters: Hyperparameters, explorer_params: PyTree) -> TrainState:
         variant = self.variant.with_coefficients(hyperparameters.coefficients)
         env_key, policy_key, bonus_key = _keys(hyperparameters.seed, 0, 3)
-        params = self.policy.initial_params(policy_key)
+        actors = start_actors(self.envs, self.policy, env_key)
+        params = absorb(self.policy.initial_params(policy_key), actors.percept.obs[None])
+        figures = len(EPISODE_METRICS) + len(variant.bonus.means_over_episodes)
         bonus_state = variant.bonus.init(bonus_key, self.envs.spec, variant.learner.num_envs)
         state = TrainState(
             updates=jnp.int32(0),
-            actors=start_actors(self.envs, self.policy, env_key),
+            actors=actors,
             learner=variant.learner.init({**params, "explorer": explorer_params} if self.explorer else params),
             bonus=bonus_state,
             bonus_optimiser=init_bonus_optimiser(variant.bonus, bonus_state),
             success_rate=jnp.float32(0),
+            waiting_episodes=no_episodes(self.envs.spec, figures),
+            reward_scale=RewardScale.start(variant.learner.num_envs),
             hyperparameters=hyperparameters,
         )
         return _strongly_typed(state)
@@ -119,26 +128,32 @@ class Trainer:
         actors, experience, scores = rollout(
             self.envs, self.policy, state.learner.acting_params, state.actors, learner.unroll, acting_key, self._spread
         )
-        trajectory = experience.trajectory
-        episodes = episode_metrics(trajectory, scores)
-        known_success: Any = state.success_rate
+        trajectory, share_of_fade = experience.trajectory, jnp.minimum(state.updates / fade_updates, 1)
+        progress: Any = _progress(state.success_rate, share_of_fade, self.envs.spec)
         if variant.task_agnostic:
-            trajectory, known_success = dataclasses.replace(trajectory, reward=jnp.zeros_like(trajectory.reward)), 0
+            trajectory, progress = dataclasses.replace(trajectory, reward=jnp.zeros_like(trajectory.reward)), 0
 
-        bonus_state, intrinsic, bonus_metrics = checked_reward(bonus, state.bonus, trajectory, reward_key)
+        bonus_state = absorb(state.bonus, trajectory.obs)
+        bonus_state, intrinsic, bonus_metrics = checked_reward(bonus, bonus_state, trajectory, reward_key)
         bonus_state, bonus_optimiser, losses = train_bonus(
             bonus, bonus_state, state.bonus_optimiser, trajectory, loss_key
         )
 
-        alpha = weighing.alpha(known_success, state.updates / fade_updates)
-        rewards = weighing.rewards(trajectory.reward, intrinsic, alpha)
+        scale, alpha = state.reward_scale, weighing.alpha(progress, share_of_fade)
+        if learner.scale_rewards and not learner.clip_reward:
+            scale = scale.after(trajectory, learner.gamma)
+        rewards = weighing.rewards(trajectory.reward / scale.divisor, intrinsic, alpha)
         if learner.clip_reward:
             rewards = jnp.clip(rewards, -1, 1)
-        schedule = learner.schedule(state.updates / decay_updates, known_success)
+        schedule = learner.schedule(state.updates / decay_updates, progress)
         learner_state, learning = learner.update(
             self.policy, state.learner, experience._replace(rewards=rewards), schedule, learner_key, self._spread
         )
+        # Only now, so that the learner saw the inputs that the actors did. An explorer stays as it is.
+        own_params = {name: part for name, part in learner_state.params.items() if name != "explorer"}
+        learner_state = learner_state._replace(params=learner_state.params | absorb(own_params, trajectory.obs))
 
+        waiting, episodes = self._score(state.waiting_episodes, scores, trajectory.done, bonus_metrics)
         after = state._replace(
             updates=state.updates + 1,
             actors=actors,
@@ -146,14 +161,36 @@ class Trainer:
             bonus=bonus_state,
             bonus_optimiser=bonus_optimiser,
             success_rate=_recent_success(state.success_rate, episodes["success_rate"]),
+            waiting_episodes=waiting,
+            reward_scale=scale,
         )
         _require_same_arrays(state, after)
-        metrics: Any = {**episodes, **learning, "intrinsic_reward": intrinsic.mean(), "alpha": alpha, "lr": schedule.lr}
-        return _strongly_typed(after), with_own_metrics(metrics, bonus, {**bonus_metrics, **losses})
+        metrics: Any = {**learning, "intrinsic_reward": intrinsic.mean(), "alpha": alpha, "lr": schedule.lr}
+        own = {name: value for name, value in (bonus_metrics | losses).items() if name not in bonus.means_over_episodes}
+        # A bonus may have metrics of these names, and then they are its own.
+        general = {"intrinsic_spread": intrinsic.max() - intrinsic.min(), "reward_divisor": scale.divisor}
+        return _strongly_typed(after), with_own_metrics(metrics | episodes, bonus, general | own)
+
+    def _score(
+        self, waiting: Array, scores: Score, done: Array, bonus_metrics: Metrics
+    ) -> tuple[Array, dict[str, Any]]:
+        figures = dict(zip(EPISODE_METRICS, scores, strict=True))
+        for name in self.variant.bonus.means_over_episodes:
+            total, weight = bonus_metrics[name]
+            figures[name] = jnp.full(done.shape, total / jnp.maximum(weight, 1))
+        waiting, means = score_episodes(waiting, figures, scores.steps, done)
+        if not self.envs.spec.num_places:
+            means["cells_visited"] = Mean(jnp.float32(0), jnp.float32(0))
+        return waiting, {**means, "episodes": done.sum(), "scored_episodes": means["return_mean"].weight}
 
 
 def _keys(seed: Array, updates: Array | int, count: int) -> Key:
     return jax.random.split(jax.random.fold_in(jax.random.key(seed), updates), count)
+
+
+def _progress(success_rate: Array, share_of_fade: Array, spec: Spec) -> Array:
+    """What alpha and the barrier fade with. A task that has shown no success may have none to report."""
+    return success_rate if spec.reports_success else jnp.where(success_rate > 0, success_rate, share_of_fade)
 
 
 def _recent_success(rate: Array, successes: Mean) -> Array:

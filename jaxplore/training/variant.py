@@ -8,7 +8,7 @@ from pydantic import SerializeAsAny
 from jaxplore.bonuses import bonus_from
 from jaxplore.bonuses.base import Bonus, LearnedBonus
 from jaxplore.config.earlier import with_defaults_of
-from jaxplore.config.layers import RUN_KEYS, Layer, nest
+from jaxplore.config.layers import RUN_KEYS, Layer, flatten, nest
 from jaxplore.config.options import Frames, Options, validate
 from jaxplore.envs import env_options
 from jaxplore.envs.options import EnvOptions
@@ -16,6 +16,8 @@ from jaxplore.errors import UsageError, unknown
 from jaxplore.learners import learner_from
 from jaxplore.learners.base import Learner
 from jaxplore.networks.policy import NetworkOptions
+
+SENSORLESS_BONUS = "noveld"
 
 
 class Variant(Options):
@@ -39,8 +41,18 @@ class Variant(Options):
 
 def variant_from(layer: Layer, notify: Callable[[str], None], first_format: int | None = None) -> Variant:
     """A run that began under an earlier `first_format` keeps the defaults of that time."""
-    layer = with_defaults_of(first_format, layer)
     _refuse_unknown_sections(layer)
+    env = env_options(nest(layer).get("env", {}))
+    if "bonus.name" not in layer and not set(bonus_from({}).sensors) <= set(env.sensors):
+        notify(
+            f"{env.id} lacks the sensors of viewx, so the bonus is {SENSORLESS_BONUS}. --bonus names another, or none."
+        )
+        layer = {"bonus.name": SENSORLESS_BONUS, **layer}
+    variant = _built(layer)
+    return _built(with_defaults_of(first_format, layer, flatten(variant.model_dump()))) if first_format else variant
+
+
+def _built(layer: Layer) -> Variant:
     settings = nest(layer)
     env, bonus, learner = (settings.get(section, {}) for section in ("env", "bonus", "learner"))
     sections: dict[str, Any] = {"env": env_options(env), "bonus": bonus_from(bonus), "learner": learner_from(learner)}

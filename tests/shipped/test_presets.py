@@ -5,6 +5,7 @@ import pytest
 from jaxplore import make_trainer
 from jaxplore.config.files import presets
 from jaxplore.runs.config import resolve
+from jaxplore.training.trainer import Hyperparameters
 from tests.support import needs_opengl
 
 
@@ -39,11 +40,11 @@ def test_every_preset_takes_a_training_step(variant):
     trainer = make_trainer(settings)
 
     @jax.jit
-    def step(seed):
-        state = trainer.init(seed)
+    def step(hyperparameters):  # Presets that differ only in these share a compiled program.
+        state = trainer.start(hyperparameters, None)
         after, totals = trainer.update_with_totals(state)
         return after.learner.params["logits"]["kernel"] - state.learner.params["logits"]["kernel"], totals
 
     with trainer.envs.running(1):
-        change, totals = jax.device_get(step(0))
+        change, totals = jax.device_get(step(Hyperparameters.of(trainer.variant, 0)))
     assert np.abs(change).max() > 0 and np.isfinite(jax.tree.leaves(totals)).all()

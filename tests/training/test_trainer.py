@@ -19,7 +19,9 @@ def test_a_vmapped_scan_of_updates_is_what_train_runs():
     states, metrics = jax.jit(jax.vmap(lambda seed: learn(trainer, seed)))(np.uint32(run.seeds))
     assert trainer.num_updates * trainer.frames_per_update == 256
     for name in ("value_loss", "intrinsic_reward", "return_mean", "lr"):
-        np.testing.assert_allclose(metrics[name], run.curve(name)[1], rtol=1e-3)
+        is_known = ~np.isnan(metrics[name])
+        assert is_known.sum() > 8
+        np.testing.assert_allclose(metrics[name][is_known], run.curve(name)[1][is_known], rtol=1e-3)
     np.testing.assert_array_equal(metrics["episodes"].cumsum(1), run.curve("episodes")[1])
     agent = trainer.agent(jax.tree.map(lambda leaf: leaf[1], states))
     assert_same(agent.params, run.agent(2**32 - 1).params, atol=1e-4)
@@ -32,7 +34,7 @@ def test_updates_are_pure_and_compile_once():
     state, first = update(state)
     state, second = update(state)
     assert update._cache_size() == 1 and state.updates == 2
-    assert first["episodes"] == 0 and np.isnan(first["return_mean"])
+    assert first["scored_episodes"] == 0 and np.isnan(first["return_mean"])
     assert (second["episodes"], second["episode_length"]) == (4, 12)
 
 

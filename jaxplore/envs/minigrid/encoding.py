@@ -1,6 +1,6 @@
 """How networks read a MiniGrid view."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import jax.numpy as jnp
 import numpy as np
@@ -14,6 +14,8 @@ _COLOURS = np.arange(cells.NUM_COLOURS, dtype=np.uint8)
 
 
 class Planes(Encoding):
+    is_symbolic: ClassVar[bool] = True
+
     def encode(self, obs: Array, options: Any) -> Array | tuple[Array, Array]:
         """A boolean plane for each kind of cell, and the colours that `network.colours` asks for."""
         colours = getattr(options, "colours", "all")  # The networks of a bonus see every colour.

@@ -1,6 +1,7 @@
 """The MiniGrid environment: a task, seen through a view, under a step limit."""
 
 import functools
+from collections.abc import Sequence
 from typing import Annotated, Any, ClassVar
 
 import jax
@@ -14,6 +15,8 @@ from jaxplore.envs.minigrid.ids import LISTED_IDS, parse_task_id
 from jaxplore.envs.minigrid.state import NUM_ACTIONS, GridState
 from jaxplore.envs.minigrid.task import Task
 from jaxplore.envs.options import EnvOptions, StepLimit, own_object
+from jaxplore.envs.vector import DeviceVector, VectorEnv
+from jaxplore.errors import warn
 from jaxplore.hashing import fingerprint
 from jaxplore.types import Array, Key, Spec, Step
 
@@ -55,6 +58,12 @@ class MiniGridOptions(EnvOptions):
             see_through_walls=task.transparent if self.see_through_walls is None else self.see_through_walls,
             end_on_success=self.end_on_success,
         )
+
+    def make_vector(self, num_envs: int, unroll: int, sensors: Sequence[str] = ()) -> VectorEnv:
+        env = self.make_env()
+        if ":" in self.id and unroll and (fault := env.fault_in_levels()):
+            warn(f"{self.id} makes faulty levels: {fault}. What finds no free cell lands in the outer wall.")
+        return DeviceVector(env, num_envs, unroll, tuple(sensors))  # The largest grid is small enough to queue.
 
 
 @functools.cache
@@ -136,13 +145,16 @@ class MiniGrid(Env):
     def place(self, state: GridState) -> Array:
         return state.position[0] * state.grid.shape[1] + state.position[1]
 
-    def level_fault(self, state: GridState) -> str | None:
-        """What `check_env` should say of a fresh level, given as NumPy arrays."""
-        kinds, (x, y) = cells.kind_of(state.grid), state.position
-        if (np.concatenate([kinds[0], kinds[-1], kinds[:, 0], kinds[:, -1]]) != cells.WALL).any():
-            return "its outer wall has a gap, or holds an object"
-        is_inside = 0 <= x < kinds.shape[0] and 0 <= y < kinds.shape[1]
-        if not is_inside or kinds[x, y] not in (cells.EMPTY, cells.FLOOR, cells.OPEN_DOOR, cells.GOAL):
+    def fault_in_levels(self) -> str | None:
+        """What is wrong with any of a few hundred levels."""
+        generate = jax.jit(lambda: self.task.generate_many(jax.random.key(0), 256)).lower().compile()
+        states, succeeded = jax.device_get(generate())  # Compiled by hand, so that it runs under a caller's jit too.
+        kinds, (x, y) = cells.kind_of(states.grid[succeeded]), states.position[succeeded].T
+        if (np.concatenate([kinds[:, 0], kinds[:, -1], kinds[:, :, 0], kinds[:, :, -1]], 1) != cells.WALL).any():
+            return "the outer wall has a gap, or holds an object"
+        # Past an edge is that edge's wall.
+        under_agent = kinds[np.arange(len(x)), x.clip(0, kinds.shape[1] - 1), y.clip(0, kinds.shape[2] - 1)]
+        if not np.isin(under_agent, (cells.EMPTY, cells.FLOOR, cells.OPEN_DOOR, cells.GOAL)).all():
             return "the agent starts on a wall or an object"
         return None
 

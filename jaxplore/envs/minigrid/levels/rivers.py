@@ -51,7 +51,7 @@ class Crossing(Task):
         def cross(corner: Array, draws: tuple[Array, Array]) -> tuple[Array, Array]:
             """From the patch of land whose near banks are `corner`, open a gap in one far bank."""
             axis, random = draws
-            index = jnp.arange(self.size)
+            index = jnp.arange(self.size, dtype=jnp.int32)
             far = jnp.where(is_river & (index > corner[:, None]), index, self.size - 1).min(1)
             crossed = jnp.arange(2) == axis
             gap = jnp.where(crossed, far, corner + 1 + random % (far - corner - 1))

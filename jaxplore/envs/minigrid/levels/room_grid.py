@@ -30,7 +30,8 @@ class RoomGridBuilder(LevelBuilder):
         self._passable = jnp.zeros((2, columns, rows), bool)
         self._locked = jnp.zeros((columns, rows), bool)
         # Farama parks the agent here until it is placed, and keeps objects away from it.
-        self.agent = (columns // 2 * self.pitch + room_size // 2, rows // 2 * self.pitch + room_size // 2)
+        self._parked = (columns // 2 * self.pitch + room_size // 2, rows // 2 * self.pitch + room_size // 2)
+        self.agent = self._parked
 
     def room(self, room: Room) -> Array:
         """The region of a room, walls included."""
@@ -60,14 +61,18 @@ class RoomGridBuilder(LevelBuilder):
         self.fill(self.rectangle(*self._spot(wall, 1), *size), cells.EMPTY)
 
     def add_object(self, room: Room, cell: Any) -> Position:
+        """On a free cell of a room: one that is not next to the agent, if there is one."""
         distance = abs(self.x - self.agent[0]) + abs(self.y - self.agent[1])
-        return self.place(cell, self.room(room) & (distance >= 2))
+        free = self.room(room) & (self.grid == cells.EMPTY) & ((distance > 0) | (self.agent is self._parked))
+        x, y = self.choose(_preferring(_preferring(free, distance > 0), distance >= 2))
+        self.put((x, y), cell)
+        return x, y
 
     def start_in(self, room: Room) -> None:
-        """Start the agent in a room, facing neither an object nor a door."""
+        """Start the agent in a room, facing neither an object nor a door if it can."""
         plain = cells.is_kind(self.grid, cells.EMPTY, cells.WALL)
         plain_ahead = jnp.stack([jnp.roll(plain, (-dx, -dy), (0, 1)) for dx, dy in STEP_TOWARD.values()])
-        self.direction, x, y = self.choose(self.room(room) & (self.grid == cells.EMPTY) & plain_ahead)
+        self.direction, x, y = self.choose(_preferring(self.room(room) & (self.grid == cells.EMPTY), plain_ahead))
         self.agent = (x, y)
 
     def connect_all(self) -> None:
@@ -86,6 +91,10 @@ class RoomGridBuilder(LevelBuilder):
             spots = jnp.where(added[southern], doors[southern].astype(jnp.uint16), self.grid[x, y])
             self.grid = self.grid.at[x, y].set(spots)
         self._passable |= added
+
+
+def _preferring(allowed: Array, better: Array) -> Array:
+    return allowed & (better | ~(allowed & better).any())
 
 
 def _turn_that_connects(turn: Array) -> Array:
