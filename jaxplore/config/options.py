@@ -1,13 +1,16 @@
 """The base of every config section: forgiving in what it reads, strict in what it holds."""
 
 import re
-from collections.abc import Iterator, Mapping
-from decimal import Decimal
+import reprlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from types import NoneType
 from typing import Annotated, Any, Literal, Self, TypeVar, get_args, get_origin
 
+import jax
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic.fields import FieldInfo
 
+from jaxplore.config.numbers import parse_number, split_list
 from jaxplore.errors import UsageError, unknown
 
 Count = Annotated[int, Field(ge=1, le=2**24)]
@@ -16,25 +19,20 @@ Fraction = Annotated[float, Field(ge=0, le=1)]
 Weight = Annotated[float, Field(ge=0)]
 Positive = Annotated[float, Field(gt=0)]
 
-_NUMBER = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d{1,3})?) ?([kmb]?)")
-_SCALES = {"": 1, "k": 10**3, "m": 10**6, "b": 10**9}
+_brief = reprlib.Repr()
+_brief.maxstring = _brief.maxother = 80
+_brief.maxlevel = 2
 
 
-def parse_number(text: str) -> int | float | str:
-    """The number that `1e-4`, `2M` or `2_000_000` spells, or else the text as it came."""
-    match = _NUMBER.fullmatch(text.strip().casefold().replace("_", ""))
-    if not match:
-        return text
-    number = Decimal(match[1]) * _SCALES[match[2]]
-    return int(number) if number == int(number) else float(number)
+class BadKeys(UsageError):
+    """Its message is about the first thing that is wrong, and it knows of the others."""
 
-
-def split_list(value: Any) -> list[Any]:
-    """The items of a list, of `a,b` or `[a, b]`, or of a lone value. Inner brackets stay whole."""
-    if isinstance(value, str):
-        text = re.sub(r"^\[([^\[\]]*)\]$", r"\1", value.strip())
-        return [item.strip() for item in re.findall(r"(?:\[[^\]]*\]|[^,])+", text) if item.strip()]
-    return list(value) if hasattr(value, "__iter__") and not isinstance(value, Mapping) else [value]
+    def __init__(self, message: str, lacking: Sequence[str] = (), refused: Mapping[str, str] | None = None) -> None:
+        super().__init__(message)
+        self.lacking = lacking
+        """The keys and sections that the options do not have."""
+        self.refused = refused or {}
+        """The keys whose values they cannot take, each with a message."""
 
 
 def _parts(annotation: Any) -> Iterator[Any]:
@@ -57,11 +55,26 @@ def _tidy(value: Any, parts: list[Any]) -> Any:
                 return part
         if NoneType in parts and folded in ("null", "none", "~"):
             return None
-    if value is not None and (tuple in parts or list in parts):
+    if value is not None and not isinstance(value, jax.core.Tracer) and (tuple in parts or list in parts):
         return [_tidy(item, [p for p in parts if p not in (tuple, list)]) for item in split_list(value)]
-    if isinstance(value, str):
-        return parse_number(value) if int in parts or float in parts else value.strip()
-    return value
+    if not isinstance(value, str):
+        return value
+    # Where fractions are allowed, the comma of 1,500 may be a decimal one.
+    is_number = value.count(",") != 1 if float in parts else int in parts
+    return parse_number(value) if is_number else value.strip()
+
+
+def _is_coefficient(field: FieldInfo) -> bool:
+    return set(_parts(field.annotation)) & {float, tuple, list, dict} == {float}
+
+
+def _stand_in(field: FieldInfo) -> float:
+    """A value that passes the field's checks."""
+    if isinstance(field.default, int | float):
+        return field.default
+    low = [getattr(rule, name) for rule in field.metadata for name in ("gt", "ge") if hasattr(rule, name)]
+    high = [getattr(rule, name) for rule in field.metadata for name in ("lt", "le") if hasattr(rule, name)]
+    return (max(low) + min(high)) / 2 if low and high else max(low) + 1 if low else min(high) - 1 if high else 0.5
 
 
 class Options(BaseModel):
@@ -83,9 +96,29 @@ class Options(BaseModel):
             if field := cls.model_fields.get(name):
                 if isinstance(field.default, Options) and isinstance(value, Mapping):
                     value = {**dict(field.default), **value}
-                value = _tidy(value, list(_parts(field.annotation)))
+                try:
+                    value = _tidy(value, list(_parts(field.annotation)))
+                except UsageError as error:
+                    raise UsageError(f"{name}: {error}") from None
             tidied[name] = value
         return tidied
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _let_traced_through(cls, data: Any, check: Callable[[Any], Self]) -> Self:
+        """A traced coefficient cannot be compared with a bound, so it goes in after the checks."""
+        fields = cls.model_fields
+        traced = {
+            name: value
+            for name, value in (data.items() if isinstance(data, Mapping) else ())
+            if isinstance(value, jax.core.Tracer)
+            and not value.shape
+            and name in fields
+            and _is_coefficient(fields[name])
+        }
+        options = check({**data, **{name: _stand_in(fields[name]) for name in traced}} if traced else data)
+        vars(options).update(traced)
+        return options
 
     @classmethod
     def dotted_keys(cls, prefix: str = "") -> list[str]:
@@ -102,7 +135,7 @@ class Options(BaseModel):
             value = getattr(self, name)
             if isinstance(value, Options):
                 found[name] = value.coefficients()
-            elif value is not None and set(_parts(field.annotation)) & {float, tuple, list, dict} == {float}:
+            elif value is not None and _is_coefficient(field):
                 found[name] = value
         return found
 
@@ -132,15 +165,33 @@ def validate(schema: type[OptionsT], data: Any, section: str = "", owner: str = 
     try:
         return schema.model_validate(data)
     except ValidationError as failure:
-        error = failure.errors()[0]
+        errors = failure.errors(include_url=False)
     prefix = f"{section}." if section else ""
-    key = (prefix + ".".join(part for part in error["loc"] if isinstance(part, str))).rstrip(".")
-    if error["type"] == "extra_forbidden":
-        raise unknown(f"{owner} key".strip(), key, schema.dotted_keys(prefix))
+    lacking, refused = [], {}
+    for error in errors:
+        key = (prefix + ".".join(part for part in error["loc"] if isinstance(part, str))).rstrip(".")
+        if error["type"] == "extra_forbidden":
+            lacking.append(key)
+        elif key.casefold() not in refused:
+            refused[key.casefold()] = _message(key, error)
+    if errors[0]["type"] == "extra_forbidden":
+        first = str(unknown(f"{owner} key".strip(), lacking[0], schema.dotted_keys(prefix)))
+    else:
+        first = next(iter(refused.values()))
+    raise BadKeys(first, lacking, refused)
+
+
+def _message(key: str, error: Mapping[str, Any]) -> str:
+    given = error["input"]
     if error["type"] == "value_error":
-        raise UsageError(f"{key}: {error['ctx']['error']}" if key else str(error["ctx"]["error"]))
+        return f"{key}: {error['ctx']['error']}" if key else str(error["ctx"]["error"])
     if error["type"] == "missing":
-        raise UsageError(f"{key} needs a value.")
+        return f"{key} needs a value."
+    if isinstance(given, jax.core.Tracer):
+        return f"{key} cannot be this traced value. Only a float setting can be traced, and only as a scalar."
     if error["type"] == "model_type":
-        raise UsageError(f"{key} is a section of keys, and cannot be {error['input']!r}.")
-    raise UsageError(f"{key} cannot be {error['input']!r}: {error['msg'].replace('Input', 'it', 1)}.")
+        return f"{key} is a section of keys, and cannot be {_brief.repr(given)}."
+    reason = error["msg"].replace("Input", "it", 1)
+    if error["type"] in ("int_parsing", "float_parsing") and re.search(r"\d, ?\d", str(given)):
+        reason = "it takes one number. Write decimals as 0.5 and thousands as 1_500, or sweep it for several values"
+    return f"{key} cannot be {_brief.repr(given)}: {reason}."

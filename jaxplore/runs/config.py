@@ -6,12 +6,15 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
-from jaxplore.config.layers import Source, read_experiment
+from jaxplore.config.layers import Experiment, Layer, Source, flatten, nest
+from jaxplore.config.limits import MAX_AGENTS, MAX_DIGITS, check_limits
+from jaxplore.config.number_notices import doubts, showing_doubts
 from jaxplore.config.options import Count, Frames, Options, Positive, validate
+from jaxplore.config.sources import read_experiment
 from jaxplore.errors import UsageError
-from jaxplore.training.variant import Variant, variant_from
-
-MAX_AGENTS = 65_536
+from jaxplore.runs.arm_notices import arm_notices
+from jaxplore.runs.arms import arms_of
+from jaxplore.training.variant import Variant
 
 
 class LogOptions(Options):
@@ -56,9 +59,13 @@ class RunOptions(Options):
     def _expand_ranges(cls, seeds: Any) -> Any:
         expanded: list[Any] = []
         for seed in seeds or ():
-            first, _, last = (part.strip() for part in str(seed).partition("-"))
-            is_range = first.isdecimal() and last.isdecimal() and int(first) <= int(last)
+            first, _, last = (part.strip() for part in str(seed).replace("–", "-").partition("-"))
+            is_range = all(end.isdecimal() and len(end) <= MAX_DIGITS for end in (first, last)) and int(first) <= int(
+                last
+            )
             expanded += range(int(first), int(last) + 1)[: MAX_AGENTS + 1] if is_range else [seed]
+            if len(expanded) > MAX_AGENTS:
+                raise ValueError(f"there are more than {MAX_AGENTS:,}, which is the limit.")
         return expanded
 
     @field_validator("seeds")
@@ -92,33 +99,51 @@ def resolve(
 ) -> tuple[Config, str | None]:
     """The config that a preset, file or mapping describes under `overrides`, and the `out` that it names.
 
-    A run that began under an earlier `first_format` keeps the defaults of that time.
+    A run that began under an earlier `first_format` keeps the defaults, and the arms of a sweep, of that time.
     """
-    experiment = read_experiment(source.to_mapping() if isinstance(source, Config) else source, overrides)
+    experiment = read_experiment(source.to_mapping() if isinstance(source, Config) else source, overrides, first_format)
     run_settings = experiment.run_settings()
-    out = run_settings.pop("out", None)
-    run = validate(RunOptions, run_settings)
+    with showing_doubts(run_settings, {}):
+        nested = nest(run_settings)
+        out = nested.pop("out", None)
+        run = validate(RunOptions, nested)
+    experiment.notices += doubts(run_settings, {}, flatten(run.model_dump()))
+
     names, points = list(experiment.variants) or [""], experiment.sweep_points()
+    check_limits(variants=len(names) * len(points))
     if (agents := len(names) * len(points) * len(run.seeds)) > MAX_AGENTS:
-        raise UsageError(f"Variants times seeds make {agents:,} or more agents. The limit is {MAX_AGENTS:,}.")
+        raise UsageError(f"Variants times seeds make {agents:,} agents. The limit is {MAX_AGENTS:,}.")
 
     variants: dict[str, Variant] = {}
-    for name, point in itertools.product(names, points):
-        settings = experiment.variant_settings(name, point)
-        try:
-            variant = variant_from(settings, experiment.notices.append, first_format)
-        except UsageError as error:
-            raise UsageError(f"Variant {name!r}: {error}" if name else str(error)) from None
-        label = ",".join(filter(None, [name, *(_label(key, variant) for key in point)])) or "default"
-        if label in variants:
-            raise UsageError(f"The sweep repeats {label}.")
+    for name in names:
+        variants |= _variants_of(experiment, name, points, first_format)
+    for variant in variants.values():
         if variant.env.runs_on_host and (run.devices.distributed or run.devices.split == "envs"):
             raise UsageError(
                 f"{variant.env.id} runs beside one device, so devices.distributed and .split cannot apply."
             )
-        variants[label] = variant
     notices = tuple(dict.fromkeys(experiment.notices))
     return Config.model_construct(**dict(run), variants=variants, notices=notices), None if out is None else str(out)
+
+
+def _variants_of(
+    experiment: Experiment, name: str, points: list[Layer], first_format: int | None
+) -> dict[str, Variant]:
+    """Those that one named variant makes over the sweep, by label."""
+    settings, variants = experiment.unswept(name).settings, {}
+    with showing_doubts(settings, experiment.sweep):
+        try:
+            arms = arms_of(experiment, name, points, first_format)
+        except UsageError as error:
+            raise UsageError(f"Variant {name!r}: {error}" if name else str(error)) from None
+        for arm in arms:
+            label = ",".join(filter(None, [name, *(_label(key, arm.variant) for key in arm.point)])) or "default"
+            if label in variants:
+                raise UsageError(f"The sweep repeats {label}.")
+            variants[label] = arm.variant
+    experiment.notices += doubts(settings, experiment.sweep, {k: v for arm in arms for k, v in arm.values.items()})
+    experiment.notices += arm_notices(name, arms)
+    return variants
 
 
 def _label(key: str, variant: Variant) -> str:
