@@ -1,6 +1,7 @@
 """Parts: pieces of a method that bring their own options."""
 
 import inspect
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 
 from pydantic import Field, model_validator
@@ -42,13 +43,14 @@ class Composed(Options):
                 setattr(cls, key, Field(getattr(part, key), description=fields[key].description))
         cls.__parts__ = tuple(dict.fromkeys([*inherited, *parts]))
 
-    @model_validator(mode="before")
+    @model_validator(mode="wrap")
     @classmethod
-    def _take_keys_of_parts(cls, data: Any) -> Any:
+    def _take_keys_of_parts(cls, data: Any, check: Callable[[Any], Self]) -> Self:
+        """It wraps, so that it runs before `Options` looks for traced values."""
         for name in cls.__parts__ if isinstance(data, dict) else ():
             if name not in cls.model_fields and type(data.get(name)) is type(getattr(cls, name)):
                 data = dict(data[name]) | {key: value for key, value in data.items() if key != name}
-        return data
+        return check(data)
 
     if not TYPE_CHECKING:
 
