@@ -44,6 +44,10 @@ class Spec:
     """How networks read an observation, and what identifies it for counting. By default `obs_kind` decides."""
     distribution: "Distribution | None" = None
     """How the policy's outputs become an action. By default it is one of `num_actions`."""
+    obs_form: str | None = None
+    """Of a Gymnasium task, as JSON: how a loaded agent reads the task's own observation into one of `obs_shape`."""
+    first_action: int | None = None
+    """Of a Gymnasium task: its own number for action 0, from which a loaded agent counts."""
 
 
 class Step(NamedTuple):

@@ -1,7 +1,7 @@
 """The keys that all simulators on the host share."""
 
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from jaxplore.config.options import Count, Positive
 from jaxplore.envs.base import Env
@@ -29,6 +29,10 @@ class HostOptions(EnvOptions):
     def name(self) -> str:
         """The id less its prefix."""
         return self.id.partition(":")[2]
+
+    def for_workers(self) -> dict[str, Any]:
+        """The `options` of its Simulator."""
+        return {**self.model_dump(), "name": self.name}
 
     def make_env(self) -> Env:
         raise UsageError(f"{self.id} runs on the host, so it has no pure `reset` and `step`. Pass its id to `train`.")

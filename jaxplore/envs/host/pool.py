@@ -1,5 +1,6 @@
 """Worker processes that share some environments."""
 
+import contextlib
 import io
 import json
 import multiprocessing
@@ -8,6 +9,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -15,7 +17,8 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from jaxplore.cores import core_count
-from jaxplore.envs.host.worker import DESCRIPTION, RECORDS
+from jaxplore.envs.host.lifetime import CLOSING_SECONDS, STOP, kill_group
+from jaxplore.envs.host.worker import DESCRIPTION, NOTICE, RECORDS
 from jaxplore.errors import RunError, UsageError, install_advice
 
 if TYPE_CHECKING:
@@ -35,6 +38,7 @@ _PACKAGE = Path(__file__).parents[2]
 class _Process:
     def __init__(self, options: "HostOptions") -> None:
         self._options = options
+        self.notices: list[str] = []
         self._connection, theirs = multiprocessing.Pipe()
         self._output = tempfile.TemporaryFile()  # noqa: SIM115
         python = str(Path(options.python).expanduser()) if options.python else sys.executable
@@ -47,7 +51,8 @@ class _Process:
                     stdout=self._output,
                     stderr=self._output,
                     pass_fds=[theirs.fileno()],
-                    env={"OMP_NUM_THREADS": "1", **os.environ, **search_path},
+                    # A fixed hash seed, so that a task goes through its sets in the same order in every worker.
+                    env={"OMP_NUM_THREADS": "1", "PYTHONHASHSEED": "0", **os.environ, **search_path},
                     start_new_session=True,  # Ctrl-C is for the run, which saves before it stops.
                 )
         except OSError as error:
@@ -66,6 +71,9 @@ class _Process:
             reply = self._connection.recv_bytes()
         except (EOFError, OSError):
             raise self._death() from None
+        if reply.startswith(NOTICE):
+            self.notices.append(reply[1:].decode())
+            return self.answer(seconds)
         if reply.startswith(RECORDS):
             return np.load(io.BytesIO(reply[1:]))
         message = json.loads(reply[1:])
@@ -76,6 +84,8 @@ class _Process:
     def _advice(self, missing: str | None) -> str | None:
         if missing == "habitat_sim" or (missing and self._options.python):
             return f"its interpreter lacks {missing}. Set env.python to one that has it"
+        if missing and self._options.extra == "gymnasium" and missing not in ("gymnasium", "minigrid"):
+            return f"it needs the module {missing!r}, which is not installed"
         extra = "minigrid" if missing == "minigrid" else self._options.extra
         return missing and f"the {missing!r} package is missing. {install_advice(extra)}"
 
@@ -89,39 +99,95 @@ class _Process:
     def _failure(self, cause: str) -> RunError:
         return RunError(f"The simulator {self._options.id} failed: {cause.rstrip('.')}.")
 
-    def close(self) -> None:
-        self._process.kill()
-        self._process.wait()
+    def stop(self) -> None:
         self._connection.close()
+        self._process.send_signal(STOP)
+
+    def wait(self, deadline: float) -> None:
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._process.wait(max(0, deadline - time.monotonic()))
+
+    def kill(self) -> None:
+        kill_group(self._process.pid)
+        self._process.wait()
         self._output.close()
+
+
+def _end(processes: Sequence[_Process], timeout: float) -> None:
+    """All close their simulators at the same time, and whatever is left then is killed."""
+    deadline = time.monotonic() + min(timeout, CLOSING_SECONDS)
+    try:
+        for process in processes:
+            process.stop()
+        for process in processes:
+            process.wait(deadline)
+    finally:
+        for process in processes:
+            process.kill()
+
+
+_descriptions: dict[Any, dict[str, Any]] = {}
+
+
+def _is_current(description: dict[str, Any]) -> bool:
+    """In a notebook, a task may be edited between two runs."""
+    files = {Path(path): written for path, written in description["files"].items()}
+    return all(path.is_file() and path.stat().st_mtime_ns == written for path, written in files.items())
+
+
+def describe(options: "HostOptions", sensors: Sequence[str]) -> dict[str, Any]:
+    """What a worker finds when it tries one simulator out."""
+    key = options, tuple(sensors), Path.cwd()
+    if key not in _descriptions or not _is_current(_descriptions[key]):
+        process = _Process(options)
+        try:
+            process.ask("describe", options.simulator, options.for_workers(), sensors)
+            _descriptions[key] = process.answer(5 * options.timeout)
+        finally:
+            _end([process], options.timeout)
+    return _descriptions[key]
 
 
 class Pool:
     """`count` environments, with a record for each in reply to every `reset` and `step`."""
 
-    def __init__(self, options: "HostOptions", sensors: Sequence[str], count: int) -> None:
-        self._options, self._sensors, self.count = options, sensors, count
+    def __init__(
+        self, options: "HostOptions", sensors: Sequence[str], count: int, description: dict[str, Any] | None = None
+    ) -> None:
+        self._options, self.count = options, count
+        self.description = description or describe(options, sensors)
         self._shares = np.array_split(np.arange(count), min(count, options.workers or core_count()))
         self._processes: list[_Process] = []
+        self._is_starting = True
 
     def __enter__(self) -> Self:
-        settings = {**self._options.model_dump(), "name": self._options.name}
         try:
-            for share in self._shares:
+            for _ in self._shares:
                 self._processes.append(_Process(self._options))
-                self._processes[-1].ask("open", self._options.simulator, settings, self._sensors, len(share))
-            self.description, *_ = [process.answer(5 * self._options.timeout) for process in self._processes]
+            for process in self._processes:
+                process.ask("open", self._options.simulator, self._options.for_workers(), self.description)
+            self._answers()
         except BaseException:
             self.__exit__()
             raise
         return self
 
     def __exit__(self, *error: object) -> None:
-        for process in self._processes:
-            process.close()
+        processes, self._processes = self._processes, []
+        _end(processes, self._options.timeout)
+
+    @property
+    def notices(self) -> list[str]:
+        """What the simulators have had to say so far."""
+        return [notice for process in self._processes for notice in process.notices]
+
+    def _answers(self) -> list[Any]:
+        return [process.answer(self._options.timeout * (5 if self._is_starting else 1)) for process in self._processes]
 
     def call(self, method: str, arguments: np.ndarray) -> np.ndarray:
         """`reset` takes seeds [count, words], and `step` takes actions [count]."""
         for process, share in zip(self._processes, self._shares, strict=True):
             process.ask(method, arguments[share].tolist())
-        return np.concatenate([process.answer(self._options.timeout) for process in self._processes])
+        records = np.concatenate(self._answers())
+        self._is_starting = False  # The first reset makes the simulators.
+        return records

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
+
+
+class TaskError(ValueError):
+    """A task cannot be used as it is. The message goes on from "The simulator ... failed:"."""
 
 
 class Outcome(NamedTuple):
@@ -23,6 +28,30 @@ class Simulator(ABC):
 
     def __init__(self, options: SimpleNamespace) -> None:
         self.options = options
+        self.ends_on_success: bool = getattr(options, "end_on_success", True)
+        self.notices: dict[str, None] = {}
+
+    @classmethod
+    def maker(cls, options: SimpleNamespace) -> Callable[[], Simulator]:
+        """What makes one. Whatever that needs is imported here, before any environment's random numbers are in use."""
+        return functools.partial(cls, options)
+
+    def notify(self, notice: str) -> None:
+        """Tell the user, once. The sentence goes on from the simulator's id."""
+        self.notices[notice] = None
+
+    def survey(self) -> dict[str, Any]:
+        """Find out by playing what the task does not declare, as JSON. No run uses the one that is asked."""
+        return {}
+
+    def adopt(self, findings: dict[str, Any]) -> None:  # noqa: B027
+        """Take what `survey` found."""
+
+    def seed(self, seed: list[int]) -> None:  # noqa: B027
+        """Seed whatever the seed of `reset` does not reach."""
+
+    def close(self) -> None:  # noqa: B027
+        """Release what would outlast the worker."""
 
     @abstractmethod
     def describe(self) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import jax
@@ -11,20 +11,18 @@ import jax.numpy as jnp
 import numpy as np
 from jax.experimental import io_callback
 
-from jaxplore.envs.host.pool import Pool
+from jaxplore.envs.host.pool import Pool, describe
 from jaxplore.envs.vector import Percept, VectorStep
-from jaxplore.errors import RunError, UsageError
+from jaxplore.errors import RunError, UsageError, warn
 from jaxplore.types import Array, Key, Spec, Step, select
 
 if TYPE_CHECKING:
     from jaxplore.envs.host.options import HostOptions
 
 
-@functools.cache
 def _describe(options: "HostOptions", sensors: tuple[str, ...]) -> dict[str, Any]:
     try:
-        with Pool(options, sensors, 1) as pool:
-            return pool.description
+        return describe(options, sensors)
     except RunError as error:  # Nothing has run yet, so the fault lies with the set-up.
         raise UsageError(str(error).replace(" failed:", " cannot start:", 1)) from None
 
@@ -37,7 +35,10 @@ class HostVector:
         self._pool: Pool | None = None
         self._failure: RunError | None = None
         self._restarts, self._is_watched = 0, False
-        description = _describe(options, sensors)
+        self._description = description = _describe(options, sensors)
+        self.notices: list[str] = []
+        """What the user has been told about this simulator."""
+        self._say(description["notices"])
         readings = {name: (tuple(shape), dtype) for name, dtype, shape in description["readings"]}
         self.spec = Spec(obs_shape=readings["obs"][0], **description["spec"])
         self._fields: dict[tuple[str, ...], tuple[tuple[int, ...], Any]] = {
@@ -47,14 +48,21 @@ class HostVector:
             **{(when, name): form for when in ("after", "fresh") for name, form in readings.items()},
         }
 
+    def _say(self, notices: Iterable[str]) -> None:
+        for notice in (f"{self.options.id} {rest}" for rest in notices):
+            if notice not in self.notices:
+                self.notices.append(notice)
+                warn(notice)
+
     @contextlib.contextmanager
     def running(self, seeds: int, restarts: int = 0) -> Iterator[Callable[[], None]]:
         def check() -> None:
             if self._failure:
                 raise self._failure
+            self._say(self._pool.notices if self._pool else ())
 
         self._restarts, self._failure, self._is_watched = restarts, None, True
-        with Pool(self.options, self.sensors, seeds * self.num_envs) as self._pool:
+        with Pool(self.options, self.sensors, seeds * self.num_envs, self._description) as self._pool:
             yield check
             check()
 
@@ -62,13 +70,16 @@ class HostVector:
         if method == "reset" and not self._is_watched:  # A user's own loop: the workers last as long as this object.
             if self._pool:
                 self._pool.__exit__()
-            self._pool = Pool(self.options, self.sensors, len(arguments)).__enter__()
+            self._pool = Pool(self.options, self.sensors, len(arguments), self._description).__enter__()
             weakref.finalize(self, self._pool.__exit__)
         if not self._pool or self._pool.count != len(arguments):
             raise RunError(f"{self.options.id} keeps its episodes on the host, so only the last `init` can go on.")
         if method == "reset":
             arguments = np.stack([arguments, np.full_like(arguments, self._restarts)], 1)
-        return self._pool.call(method, arguments)
+        records = self._pool.call(method, arguments)
+        if not self._is_watched:
+            self._say(self._pool.notices)
+        return records
 
     def _on_host(self, method: str, arguments: np.ndarray) -> dict[tuple[str, ...], np.ndarray]:
         if not self._failure:

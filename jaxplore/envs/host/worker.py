@@ -10,18 +10,20 @@ import io
 import json
 import os
 import pkgutil
-import signal
-import threading
-import time
+import sys
+import traceback
+from collections.abc import Callable, Iterator
 from multiprocessing.connection import Connection
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
-from jaxplore.envs.host.simulator import Outcome, Simulator
+from jaxplore.envs.host.dice import Dice
+from jaxplore.envs.host.lifetime import lifetime
+from jaxplore.envs.host.simulator import Outcome, Simulator, TaskError
 
-DESCRIPTION, RECORDS, FAILURE = b"D", b"R", b"F"
+DESCRIPTION, RECORDS, NOTICE, FAILURE = b"D", b"R", b"N", b"F"
 _OUTCOME = [("reward", "f4"), ("terminated", "?"), ("truncated", "?"), ("success", "?"), ("cells_visited", "i4")]
 
 
@@ -32,6 +34,7 @@ class Episodes:
         self.simulator, self._max_steps = simulator, max_steps
         self._seed = seed
         self._random = np.random.default_rng(seed)
+        simulator.seed(seed)
         self.begin()
 
     def begin(self) -> None:
@@ -44,72 +47,133 @@ class Episodes:
         outcome = self.simulator.step(action)
         self._steps += 1
         self.places.add(self.simulator.place())
-        if outcome.success and not getattr(self.simulator.options, "end_on_success", True):
+        if outcome.success and not self.simulator.ends_on_success:
             outcome = Outcome(0.0 if self._won else outcome.reward, False, outcome.truncated, not self._won)
             self._won = True
-        return outcome._replace(truncated=outcome.truncated or self._steps >= self._max_steps)
+        return outcome._replace(truncated=True) if self._steps >= self._max_steps else outcome
+
+
+def _maker(simulator: str, options: dict[str, Any]) -> Callable[[], Simulator]:
+    with Dice([0]):  # A module may draw numbers as it is imported.
+        return pkgutil.resolve_name(f"jaxplore.envs.host.{simulator}").maker(SimpleNamespace(**options))
+
+
+def _own_files() -> dict[str, int]:
+    """When each loaded file from outside the interpreter's folders was last written."""
+    paths = (getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values()))
+    own = (path for path in paths if isinstance(path, str) and not path.startswith((sys.prefix, sys.base_prefix)))
+    return {path: os.stat(path).st_mtime_ns for path in own if os.path.isfile(path)}  # noqa: PTH113, PTH116
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, TaskError):
+        return str(error)
+    if str(error):
+        return f"{type(error).__name__}: {error}"
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    return f"{type(error).__name__} in `{frame.name}`, at line {frame.lineno} of {frame.filename}"
 
 
 class Worker:
-    def open(self, simulator: str, options: dict[str, Any], sensors: list[str], count: int) -> dict[str, Any]:
-        simulator_class = pkgutil.resolve_name(f"jaxplore.envs.host.{simulator}")
-        self._simulators = [simulator_class(SimpleNamespace(**options)) for _ in range(count)]
-        first = self._simulators[0]
-        first.reset(0)
-        self._spec, self._names = first.describe(), ["obs", *sensors]
-        readings = [(name, x.dtype.str, x.shape) for name in self._names for x in [first.sense(name)]]
-        self._record = np.dtype([*_OUTCOME, ("after", readings), ("fresh", readings)])
-        return {"spec": self._spec, "readings": readings}
+    """It either describes a simulator or runs some, so that no episode depends on which one was tried out."""
 
-    def _read(self, simulator: Simulator, into: Any) -> None:
-        for name in self._names:
-            into[name] = simulator.sense(name)
+    def __init__(self) -> None:
+        self._simulators: list[Simulator] = []
+        self._notices: dict[str, None] = {}
+        self._notices_sent = 0
+
+    def describe(self, simulator: str, options: dict[str, Any], sensors: list[str]) -> dict[str, Any]:
+        make = _maker(simulator, options)
+        with Dice([0]):
+            self._simulators.append(sample := make())
+        sample.seed([0])
+        findings = sample.survey()
+        sample.adopt(findings)
+        sample.reset(0)
+        return {
+            "spec": sample.describe(),
+            "readings": [(name, x.dtype.str, x.shape) for name in ["obs", *sensors] for x in [sample.sense(name)]],
+            "findings": findings,
+            "notices": list(sample.notices),
+            "files": _own_files(),
+        }
+
+    def open(self, simulator: str, options: dict[str, Any], description: dict[str, Any]) -> dict[str, Any]:
+        self._make, self._description = _maker(simulator, options), description
+        readings = [(name, dtype, tuple(shape)) for name, dtype, shape in description["readings"]]
+        self._names = [name for name, _, _ in readings]
+        self._record = np.dtype([*_OUTCOME, ("after", readings), ("fresh", readings)])
+        return {}
+
+    def _columns(self, readings: np.ndarray) -> list[tuple[str, np.ndarray]]:
+        return [(name, readings[name]) for name in self._names]
 
     def reset(self, seeds: list[list[int]]) -> np.ndarray:
+        for seed in seeds[len(self._simulators) :]:  # Made only now, as a task may draw its layout when it is made.
+            with Dice([*seed, 1]):
+                self._simulators.append(self._make())
+            self._simulators[-1].adopt(self._description["findings"])
         records = np.zeros(len(seeds), self._record)
-        self._episodes = []
-        for simulator, seed, record in zip(self._simulators, seeds, records):
-            self._episodes.append(Episodes(simulator, self._spec["max_steps"], seed))
-            self._read(simulator, record["fresh"])
+        fresh, self._episodes = self._columns(records["fresh"]), []
+        for index, (simulator, seed) in enumerate(zip(self._simulators, seeds)):
+            self._episodes.append(Episodes(simulator, self._description["spec"]["max_steps"], seed))
+            for name, column in fresh:
+                column[index] = simulator.sense(name)
         return records
 
     def step(self, actions: list[int]) -> np.ndarray:
-        records = np.zeros(len(actions), self._record)
-        for episodes, action, record in zip(self._episodes, actions, records):
-            outcome = episodes.step(action)
-            for index, value in enumerate((*outcome, len(episodes.places))):
-                record[index] = value
-            self._read(episodes.simulator, record["after"])
+        records, outcomes = np.zeros(len(actions), self._record), []
+        after, fresh = self._columns(records["after"]), self._columns(records["fresh"])
+        for index, (episodes, action) in enumerate(zip(self._episodes, actions)):
+            outcome, simulator = episodes.step(action), episodes.simulator
+            outcomes.append((*outcome, len(episodes.places)))
+            for name, column in after:  # This copies, so a task may reuse its buffer.
+                column[index] = simulator.sense(name)
             if outcome.terminated or outcome.truncated:
                 episodes.begin()
-                self._read(episodes.simulator, record["fresh"])
+                for name, column in fresh:
+                    column[index] = simulator.sense(name)
+            if simulator.notices:
+                self._notices.update(simulator.notices)
+        for (name, _), values in zip(_OUTCOME, zip(*outcomes)):
+            records[name] = values
         return records
 
-    def answer(self, request: bytes) -> bytes:
+    def close(self) -> None:
+        while self._simulators:
+            with contextlib.suppress(Exception):  # The others must still close.
+                self._simulators.pop().close()
+
+    def replies(self, request: bytes) -> Iterator[bytes]:
+        """Any new notices, and then the answer."""
         try:
             method, *arguments = json.loads(request)
             result = getattr(self, method)(*arguments)
         except Exception as error:
             missing = error.name if isinstance(error, ModuleNotFoundError) else None
-            return FAILURE + json.dumps({"cause": f"{type(error).__name__}: {error}", "missing": missing}).encode()
+            yield FAILURE + json.dumps({"cause": _cause(error), "missing": missing}).encode()
+            return
+        for notice in list(self._notices)[self._notices_sent :]:
+            yield NOTICE + notice.encode()
+        self._notices_sent = len(self._notices)
         if isinstance(result, dict):
-            return DESCRIPTION + json.dumps(result).encode()
-        buffer = io.BytesIO()
-        np.save(buffer, result)
-        return RECORDS + buffer.getvalue()
-
-
-def _end_with(parent: int) -> None:
-    """A simulator that hangs would never notice its pipe closing."""
-    while os.getppid() == parent:
-        time.sleep(0.5)
-    os._exit(1)
+            yield DESCRIPTION + json.dumps(result).encode()
+        else:
+            buffer = io.BytesIO()
+            np.save(buffer, result)
+            yield RECORDS + buffer.getvalue()
 
 
 def main(descriptor: int, parent: int) -> None:
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # A scheduler signals every process, and the run must save first.
-    threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
     connection, worker = Connection(descriptor), Worker()
-    with contextlib.suppress(EOFError, OSError):
-        while True:
-            connection.send_bytes(worker.answer(connection.recv_bytes()))
+    # While a simulator's child held the pipe, the run would not see this process die.
+    os.set_inheritable(descriptor, False)
+    os.register_at_fork(after_in_child=connection.close)
+
+    def serve() -> None:
+        with contextlib.suppress(EOFError, OSError):
+            while True:
+                for reply in worker.replies(connection.recv_bytes()):
+                    connection.send_bytes(reply)
+
+    lifetime(serve, worker.close, parent)

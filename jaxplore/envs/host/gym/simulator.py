@@ -2,105 +2,192 @@
 
 from __future__ import annotations
 
-import hashlib
 import importlib
-import math
-from collections.abc import Hashable
+import json
+import sys
+from collections.abc import Callable, Mapping
 from types import SimpleNamespace
 from typing import Any
 
 import gymnasium
 import numpy as np
-from gymnasium import spaces
 
-from jaxplore.envs.host.simulator import Outcome, Simulator, odometry
+from jaxplore.envs.host.dice import Dice
+from jaxplore.envs.host.gym import ids, spaces, wrappers
+from jaxplore.envs.host.gym.forms import Form, reader
+from jaxplore.envs.host.gym.limits import DEFAULT_STEPS, limit_from_play
+from jaxplore.envs.host.simulator import Outcome, Simulator, TaskError
 
-_DEFAULT_MAX_STEPS = 1000
+_SETTLING_STEPS = 500
+_DARK = 16
+"""A picture whose every byte is below this probably holds codes, or fractions."""
+
+
+def _scalar(value: Any, what: str) -> float:
+    try:
+        return float(value if isinstance(value, (int, float, np.generic)) else np.asarray(value).item())
+    except (TypeError, ValueError):
+        raise TaskError(f"its `step` gave {value!r:.60} as {what}, which must be one number") from None
+
+
+def _class_for(env: gymnasium.Env, options: SimpleNamespace) -> type[Gym]:
+    minigrid = sys.modules.get("minigrid.minigrid_env")
+    is_farama = minigrid and isinstance(env.unwrapped, minigrid.MiniGridEnv)
+    if options.is_grid and not is_farama:
+        raise TaskError("its name promises the sensors of a MiniGrid task, but it is no MiniGridEnv. Rename it")
+    if options.is_grid or (is_farama and options.as_declared):
+        return importlib.import_module("jaxplore.envs.host.gym.farama").FaramaGrid
+    return Gym
 
 
 class Gym(Simulator):
-    def __init__(self, options: SimpleNamespace) -> None:
+    @classmethod
+    def maker(cls, options: SimpleNamespace) -> Callable[[], Simulator]:
+        if options.is_grid:
+            importlib.import_module("minigrid")  # It registers its tasks.
+        task = ids.load(options.name)
+
+        def make() -> Simulator:
+            env = gymnasium.make(task, max_episode_steps=options.max_steps, disable_env_checker=True)
+            try:
+                return _class_for(env, options)(options, env)
+            except BaseException:
+                env.close()
+                raise
+
+        return make
+
+    def __init__(self, options: SimpleNamespace, env: Any) -> None:
         super().__init__(options)
-        registered = {name.casefold(): name for name in gymnasium.registry}
-        name = registered.get(options.name.casefold(), options.name)
-        self.env: Any = gymnasium.make(name, max_episode_steps=options.max_steps, disable_env_checker=True)
-        if not isinstance(self.env.action_space, spaces.Discrete):
-            raise ValueError(f"its actions are {self.env.action_space}, and jaxplore needs discrete ones")
+        self.env, self.ends_on_success = env, True
+        if not isinstance(env.action_space, gymnasium.spaces.Discrete):
+            raise TaskError(
+                f"its actions are {env.action_space}, and jaxplore needs discrete ones, as one Discrete space. "
+                "Wrap it in TransformAction, so that each number stands for an action"
+            )
+        self._first_action, self._num_actions = int(env.action_space.start), int(env.action_space.n)
+        self._limit, self._dice = sys.maxsize, Dice([0])
+        if options.max_steps and options.as_declared:
+            wrappers.lift_time_limits(env)
+        self._form = self._declared_form() if options.as_declared else None
+        self._picture = spaces.picture_in(self._form)
+        self._read = reader(self._form) if self._form else self._plain_reader()
+
+    def _declared_form(self) -> Form | None:
+        return spaces.form_of(self.env.observation_space, self.notify)
+
+    def _plain_reader(self) -> Callable[[Any], np.ndarray]:
         space = self.env.observation_space
-        self._is_image = isinstance(space, spaces.Box) and space.dtype == np.uint8 and len(space.shape) in (2, 3)
+        return np.atleast_3d if spaces.is_byte_array(space) else spaces.flattener(space)
+
+    def seed(self, seed: list[int]) -> None:
+        self._dice = Dice(seed)
+        wrappers.seed_layers(self.env, seed)
+
+    def survey(self) -> dict[str, Any]:
+        actions = np.random.default_rng(0)
+
+        def step_ends() -> bool:
+            outcome = self.step(int(actions.random() * self._num_actions))
+            return outcome.terminated or outcome.truncated
+
+        for notice in wrappers.wrapper_notices(self.env):
+            self.notify(notice)
+        # Fresh statistics turn an evaluation's few observations into zeros, so all environments start from these.
+        statistics = wrappers.running_statistics(self.env) if self.options.as_declared else []
+        self.reset(0)
+        for step in range(_SETTLING_STEPS if statistics else 1):  # One step finds most faults before anything compiles.
+            has_ended = step_ends()
+            self.sense("obs")
+            if has_ended:
+                self.reset(step + 1)
+        self._give_notices()
+        settled = [[np.asarray(x).tolist() for x in (each.mean, each.var, each.count)] for each in statistics]
+        return {"limit": int(self.options.max_steps or self._own_limit(step_ends)), "statistics": settled}
+
+    def _give_notices(self) -> None:
+        if self._picture and 0 < self.sense("obs").max() < _DARK:
+            self.notify(
+                f"declares a picture with values up to {self._picture['high']:g}, and gave one that is almost black. "
+                "If its values are small, declare their true range."
+            )
+        if not self.options.end_on_success and self.options.as_declared:
+            self.notify(
+                "cannot go on once it has terminated, so its episodes still end at its goal, despite task_agnostic "
+                "or env.end_on_success."
+            )
+
+    def _own_limit(self, step_ends: Callable[[], bool]) -> int:
+        if not self.options.as_declared:
+            return self.env.spec.max_episode_steps or DEFAULT_STEPS
+        if declared := wrappers.time_limit(self.env):
+            return declared
+        limit = limit_from_play(self.reset, step_ends)
+        if limit is None:
+            self._notify_of_cut(DEFAULT_STEPS)
+        elif limit > DEFAULT_STEPS:
+            self.notify(
+                f"declares no step limit, and ends its own episodes after more than {DEFAULT_STEPS:,} steps. "
+                f"Its limit is taken to be {limit:,}. Set env.max_steps to choose another."
+            )
+        return limit or DEFAULT_STEPS
+
+    def _notify_of_cut(self, limit: int) -> None:
+        self.notify(f"does not end every episode within {limit:,} steps, so they are cut there. Set env.max_steps.")
+
+    def adopt(self, findings: dict[str, Any]) -> None:
+        self._limit = findings["limit"]
+        for each, (mean, var, count) in zip(wrappers.running_statistics(self.env), findings["statistics"]):
+            each.mean, each.var, each.count = np.array(mean), np.array(var), count
 
     def describe(self) -> dict[str, Any]:
+        is_image = self._picture if self._form else spaces.is_byte_array(self.env.observation_space)
         return {
-            "obs_kind": "image" if self._is_image else "vector",
-            "num_actions": int(self.env.action_space.n),
-            "max_steps": self.env.spec.max_episode_steps or _DEFAULT_MAX_STEPS,
+            "obs_kind": "image" if is_image else "vector",
+            "num_actions": self._num_actions,
+            "max_steps": self._limit,
+            "obs_form": self._form and json.dumps(self._form),
+            "first_action": self._first_action if self.options.as_declared else None,
         }
 
     def reset(self, seed: int) -> None:
-        self._obs, _ = self.env.reset(seed=seed)
+        with self._dice:
+            result = self.env.reset(seed=seed)
+        if not isinstance(result, (tuple, list)) or len(result) != 2:
+            raise TaskError("its `reset` must return (observation, info)")
+        self._obs, self._steps = result[0], 0
 
     def step(self, action: int) -> Outcome:
-        self._obs, reward, terminated, truncated, info = self.env.step(int(self.env.action_space.start) + action)
-        return Outcome(reward, terminated, truncated, bool(info.get("is_success", False)))
+        with self._dice:
+            result = self.env.step(self._first_action + action)
+        if len(result) != 5 or not isinstance(result[4], (dict, Mapping)):
+            raise TaskError("its `step` must return (observation, reward, terminated, truncated, info), info as a dict")
+        self._obs, reward, terminated, truncated, info = result
+        if type(terminated) is not bool or type(truncated) is not bool:
+            terminated, truncated = bool(_scalar(terminated, "terminated")), bool(_scalar(truncated, "truncated"))
+        self._steps += 1
+        success, is_last = info.get("is_success"), terminated or truncated or self._steps >= self._limit
+        if is_last:
+            self._check_ending(terminated, truncated)
+            if success is None and self.options.as_declared:  # Midway, `success` often means that an action worked.
+                success = info.get("success")
+        has_won = success is not None and bool(success if isinstance(success, bool) else np.all(success))
+        return Outcome(_scalar(reward, "the reward"), terminated, truncated, has_won)
+
+    def _check_ending(self, terminated: bool, truncated: bool) -> None:
+        asked = self.options.max_steps
+        if not (terminated or truncated or asked):
+            self._notify_of_cut(self._limit)
+        if truncated and not terminated and self._steps < (asked or 0):
+            self.notify(f"truncates episodes by itself, sooner than the {asked:,} steps of env.max_steps.")
+        if self._picture:
+            self.sense("obs")  # A wrong shape has a message of its own.
+            pixels = self._obs[self._form["key"]] if self._form and "key" in self._form else self._obs
+            if np.min(pixels) < self._picture["low"] or np.max(pixels) > self._picture["high"]:
+                self.notify("gave a picture with values outside its declared range, and they are clipped to it.")
 
     def sense(self, name: str) -> np.ndarray:
-        if self._is_image:
-            return np.atleast_3d(self._obs)
-        return np.asarray(spaces.flatten(self.env.observation_space, self._obs), np.float32)
+        return self._read(self._obs)
 
-
-class FaramaGrid(Gym):
-    """A task of Farama's `minigrid`, with the sensors of our own engine. The agent does not read the mission."""
-
-    def __init__(self, options: SimpleNamespace) -> None:
-        importlib.import_module("minigrid")  # It registers its tasks.
-        super().__init__(options)
-        self._world = self.env.unwrapped
-
-    def describe(self) -> dict[str, Any]:
-        world = self._world
-        return super().describe() | {
-            "obs_kind": "grid",
-            "max_steps": self.options.max_steps or world.max_steps,
-            "extent": max(world.width, world.height) - 3,
-            "num_places": world.width * world.height,
-            "top_down_size": world.agent_view_size,
-        }
-
-    def _pose(self) -> tuple[float, float, float]:
-        return self._world.agent_pos[0], self._world.agent_pos[1], self._world.agent_dir * math.pi / 2
-
-    def reset(self, seed: int) -> None:
-        super().reset(seed)
-        self._world.max_steps = self.options.max_steps or self._world.max_steps
-        self._before = self._pose()
-
-    def step(self, action: int) -> Outcome:
-        self._before = self._pose()
-        outcome = super().step(action)
-        return outcome._replace(success=outcome.terminated and outcome.reward > 0)
-
-    def place(self) -> Hashable:
-        return tuple(self._world.agent_pos)
-
-    def _facing(self, direction: int) -> np.ndarray:
-        own, self._world.agent_dir = self._world.agent_dir, direction
-        view = self._world.gen_obs()["image"]
-        self._world.agent_dir = own
-        return view
-
-    def sense(self, name: str) -> np.ndarray:
-        if name == "odometry":
-            return odometry(self._before, self._pose())
-        if name == "top_down":
-            return self._obs["image"][..., 0] != 0
-        if name == "panorama":
-            return np.stack([self._facing(direction) for direction in range(4)])
-        if name == "full_state":
-            state = self._world.grid.encode().tobytes() + np.array(self._pose()).tobytes()
-            return np.frombuffer(hashlib.blake2b(state, digest_size=8).digest(), np.uint32)
-        if name == "pose":
-            return np.array([*self._world.agent_pos, self._world.agent_dir], np.int32)
-        if name == "world":
-            return self._world.grid.encode()
-        return self._obs["image"]
+    def close(self) -> None:
+        self.env.close()

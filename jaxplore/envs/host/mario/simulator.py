@@ -30,6 +30,7 @@ class Mario(Simulator):
             "num_actions": len(_BUTTONS),
             "max_steps": self.options.max_steps,
             "truncates_early": False,
+            "reports_success": True,
             "num_places": 1,
         }
 

@@ -74,6 +74,9 @@ class MiniWorld(first_person.FirstPerson):
             world.params.set(name, value)
         self.world, self.num_actions = world, int(world.action_space.n)
 
+    def describe(self) -> dict[str, Any]:
+        return super().describe() | {"reports_success": True}
+
     def start(self, seed: int) -> None:
         _draw_into(self._list)
         self.world.reset(seed=seed)
