@@ -1,13 +1,17 @@
 """A trained policy that acts in one environment."""
 
 import functools
+import json
 from collections.abc import Mapping
 from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 
 from jaxplore.config.plugins import load, name_of
+from jaxplore.envs.host.gym.forms import Reader, reader
+from jaxplore.envs.host.simulator import TaskError
 from jaxplore.errors import UsageError
 from jaxplore.networks.policy import Memory, NetworkOptions, Policy
 from jaxplore.types import Array, Key, PyTree, Spec
@@ -47,6 +51,33 @@ def _act(policy: Policy, params: PyTree, obs: Array, memory: Memory, key: Key) -
     return action[0], Memory(outputs.cores, action)
 
 
+def _is_traced(tree: PyTree) -> bool:
+    return any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves(tree))
+
+
+@functools.lru_cache
+def _reader(form: str, is_traced: bool) -> Reader:
+    return reader(json.loads(form), jnp if is_traced else np)
+
+
+def _as_array(spec: Spec, obs: Any) -> Any:
+    """The task's own observation, or else one that is already as the network reads it."""
+    is_ready = getattr(obs, "shape", None) == spec.obs_shape
+    if spec.obs_form and is_ready and spec.obs_kind == "vector":
+        return obs.astype(np.float32)
+    if spec.obs_form:
+        try:
+            return _reader(spec.obs_form, _is_traced(obs))(obs)
+        except TaskError as error:
+            if not is_ready:
+                raise UsageError(f"The agent acts on one observation of its task, but {error}.") from None
+    if isinstance(obs, Mapping):
+        raise UsageError('The agent acts on an array. From Farama\'s minigrid, pass obs["image"].')
+    if (shape := jnp.shape(obs)) != spec.obs_shape:
+        raise UsageError(f"The agent acts on one observation of shape {spec.obs_shape}, not {shape}.")
+    return obs
+
+
 class Agent:
     def __init__(self, policy: Policy, params: PyTree) -> None:
         self._policy, self.params = policy, params
@@ -56,9 +87,10 @@ class Agent:
         return self._policy.initial_memory(1)
 
     def act(self, obs: Any, memory: Memory, key: Key) -> tuple[Array, Memory]:
-        """Sample an action for one observation. It works under `jit` and `vmap`."""
-        if isinstance(obs, Mapping):
-            raise UsageError('The agent acts on an array. From Farama\'s minigrid, pass obs["image"].')
-        if (shape := jnp.shape(obs)) != self._policy.spec.obs_shape:
-            raise UsageError(f"The agent acts on one observation of shape {self._policy.spec.obs_shape}, not {shape}.")
-        return _act(self._policy, self.params, obs, memory, key)
+        """Sample an action for one observation, both as the task has them. It works under `jit` and `vmap`."""
+        spec = self._policy.spec
+        action, memory = _act(self._policy, self.params, _as_array(spec, obs), memory, key)
+        if spec.first_action is None:
+            return action, memory
+        # Gymnasium's spaces do not accept a JAX array.
+        return (action if _is_traced(action) else np.asarray(action)[()]) + spec.first_action, memory
