@@ -9,12 +9,15 @@ from typing import Any
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "±": r"$\pm$"}
 _LATEX |= {sign: f"${sign}$" for sign in "<>|"} | {sign: f"{{{sign}}}" for sign in "[]*"} | {"–": "--"}
 _LATEX |= {sign: f"\\{sign}" for sign in "&%$#_{}"}
+_LATEX |= {"≤": r"$\le$", "`": r"\textasciigrave{}"}
+# What CommonMark or GitHub would read as markup. An underscore within a word and a lone ampersand are only text.
+_MARKUP = re.compile(r"[\\|*`<$~]|\](?=\()|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)")
 
 
 def markdown(rows: Sequence[Mapping[str, str]]) -> str:
     header = list(dict.fromkeys(name for row in rows for name in row))
-    special = r"([\\|*`<$]|\](?=\()|(?<![^\W_])_|_(?![^\W_]))"
-    lines = [header, *([re.sub(special, r"\\\1", row.get(name, "")) for name in header] for row in rows)]
+    lines = [header, *([row.get(name, "") for name in header] for row in rows)]
+    lines = [[_MARKUP.sub(r"\\\g<0>", " ".join(cell.splitlines())) for cell in line] for line in lines]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     lines.insert(1, ["-" * width for width in widths])
     return "".join(f"| {' | '.join(map(str.ljust, line, widths))} |\n" for line in lines)
@@ -23,8 +26,12 @@ def markdown(rows: Sequence[Mapping[str, str]]) -> str:
 def latex(rows: Sequence[Mapping[str, str]]) -> str:
     """It needs the booktabs package."""
 
+    def text(cell: str) -> str:
+        # Two hyphens would join into a dash.
+        return "{}".join("".join(_LATEX.get(sign, sign) for sign in part) for part in re.split("(?<=-)(?=-)", cell))
+
     def line(cells: Any) -> str:
-        return " & ".join("".join(_LATEX.get(sign, sign) for sign in cell) for cell in cells) + r" \\"
+        return " & ".join(map(text, cells)) + r" \\"
 
     body = [line(row.values()) for row in rows]
     opening = rf"\begin{{tabular}}{{ll{'r' * (len(rows[0]) - 2)}}}"
