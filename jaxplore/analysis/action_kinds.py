@@ -6,17 +6,18 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from jaxplore.analysis.figures import line_style, literal, panels
-from jaxplore.analysis.play import Episodes, require_bonus, subjects, usual_episodes
+from jaxplore.analysis.divergence import marked
+from jaxplore.analysis.figures import literal, panels
+from jaxplore.analysis.play import Stretch, require_bonus, subjects, usual_episodes
 from jaxplore.analysis.series import Names, Runs, select, short_task
 from jaxplore.envs.minigrid import cells
 
 OPEN_DOOR, FORWARD, TURN = "Open door", "Move forward", "Turn"
 
 
-def kinds(episodes: Episodes) -> dict[str, np.ndarray]:
+def kinds(stretch: Stretch) -> dict[str, np.ndarray]:
     """A mask [T, B] for each kind of action, by what the action did where that can be told."""
-    play: Any = episodes.trajectory
+    play = stretch.trajectory
     masks = {}
     if "odometry" not in play.next_sensors:
         masks = {f"Action {action}": play.action == action for action in range(play.spec.num_actions)}
@@ -33,7 +34,7 @@ def kinds(episodes: Episodes) -> dict[str, np.ndarray]:
             masks["Drop"] = still & (held[..., 0] != cells.EMPTY) & (now_held[..., 0] == cells.EMPTY)
         masks |= {FORWARD: motion[..., :2].any(-1), TURN: motion[..., 2]}
         masks["Other"] = ~np.any(list(masks.values()), 0)
-    return {name: mask & episodes.live for name, mask in masks.items()}
+    return {name: mask & stretch.live for name, mask in masks.items()}
 
 
 def action_bonuses(
@@ -42,14 +43,21 @@ def action_bonuses(
     """The count, mean and deviation of the bonus for each variant and kind of action, over the same levels."""
     rows = []
     for subject in subjects(require_bonus(select(runs, variant, seed), "The action table"), env):
-        played, rewards = subject.play_for_bonus(range(usual_episodes(subject.env, episodes)))
-        rows += [
-            {"variant": subject.series.label, "env": subject.env.id, "seed": subject.seed, "action": kind}
-            | {"steps": int(mask.sum()), "mean": float(rewards[mask].mean()), "std": float(rewards[mask].std())}
-            for kind, mask in kinds(played).items()
-            if mask.any()
-        ]
+        parts: dict[str, list[tuple[int, float, float]]] = {}
+        for stretch in subject.play(range(usual_episodes(subject.env, episodes)), with_bonus=True):
+            for kind, mask in kinds(stretch).items():
+                paid = stretch.rewards[mask].astype(float)
+                parts.setdefault(kind, []).extend([(len(paid), paid.mean(), paid.var())] if len(paid) else [])
+        rows += [subject.row() | {"action": kind} | _joined(own) for kind, own in parts.items() if own]
     return rows
+
+
+def _joined(parts: Sequence[tuple[int, float, float]]) -> dict[str, Any]:
+    """From the count, mean and variance of each part."""
+    counts, means, variances = np.array(parts).T
+    mean = np.average(means, weights=counts)
+    variance = np.average(variances + (means - mean) ** 2, weights=counts)
+    return {"steps": int(counts.sum()), "mean": float(mean), "std": float(variance**0.5)}
 
 
 def _rounded(value: float) -> str:
@@ -60,18 +68,19 @@ def draw_actions(rows: Sequence[Mapping[str, Any]]) -> Figure:
     """Bonuses differ in scale, so each has a panel of its own."""
     labels, names = (list(dict.fromkeys(row[key] for row in rows)) for key in ("variant", "action"))
     figure, axes = panels(len(labels), 1, 5.4, 0.9 + 0.28 * len(names))
-    for index, (label, axis) in enumerate(zip(labels, axes.flat, strict=True)):
+    for label, axis in zip(labels, axes.flat, strict=True):
         own = [row for row in rows if row["variant"] == label]
         places, means = [names.index(row["action"]) for row in own], [row["mean"] for row in own]
         spread = {"xerr": [row["std"] for row in own], "error_kw": {"linewidth": 1, "capsize": 2}}
-        axis.barh(places, means, 0.65, color=line_style(index)["color"], alpha=0.8, **spread)
+        axis.barh(places, means, 0.65, color=own[0]["colour"], alpha=0.8, **spread)
         axis.set_yticks(range(len(names)), names)
         axis.set_ylim(len(names) - 0.4, -0.6)
         numbers = axis.secondary_yaxis("right")
         numbers.set_ticks(places, [f"{_rounded(row['mean'])} ± {_rounded(row['std'])}" for row in own], fontsize=9)
         numbers.tick_params(length=0)
         numbers.spines["right"].set_visible(False)
-        axis.set_title(literal(f"{label} on {short_task(own[0]['env'])}"), fontsize=11)
+        title = marked(f"{label} on {short_task(own[0]['env'])}", own[0]["diverged_seeds"])
+        axis.set_title(literal(title), fontsize=11)
     axes[-1, 0].set_xlabel("Bonus per step (mean ± deviation)")
     return figure
 

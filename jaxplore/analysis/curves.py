@@ -1,24 +1,39 @@
 """Learning curves."""
 
 import math
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
-from jaxplore.analysis.figures import line_style, literal, panels
-from jaxplore.analysis.series import Names, Runs, Seeds, select, short_task
+from jaxplore.analysis import divergence
+from jaxplore.analysis.figures import literal, panels
+from jaxplore.analysis.series import Names, Runs, Seeds, Series, select, short_task
 from jaxplore.analysis.statistics import interval, mean
 from jaxplore.errors import UsageError, unknown, warn
 
 _TITLES = {"return_mean": "Return", "lr": "Learning rate"}
 
 
-def _smoothed(values: np.ndarray, rows: int) -> np.ndarray:
-    """The mean of each row and those just before it."""
-    padded = np.pad(values, ((0, 0), (min(rows, values.shape[1]) - 1, 0)), constant_values=np.nan)
-    windows = np.lib.stride_tricks.sliding_window_view(padded, values.shape[1], axis=1)
-    return np.where(np.isnan(values), np.nan, mean(windows.swapaxes(0, 1)))
+def _draw(axis: Any, series: Series, x: str, values: np.ndarray) -> dict[str, Any]:
+    """Its lines, by their names in the legend."""
+    lost = np.array([seed in series.diverged for seed in series.seeds])
+    across, sound = mean(series.curve(x)[1]), values[~lost & ~np.isnan(values).all(1)]
+    lines = {}
+    if len(sound):
+        # The seeds that have a value first are those with the shortest episodes, so the mean waits for all.
+        sound[:, : np.isnan(sound).argmin(1).max()] = np.nan
+        marker = "o" if np.isfinite(mean(sound)).sum() == 1 else None
+        (lines[series.label],) = axis.plot(across, mean(sound), linewidth=1.6, marker=marker, color=series.colour)
+    if len(sound) > 1:
+        axis.fill_between(across, *interval(sound), color=series.colour, alpha=0.18, linewidth=0)
+    for own in values[lost]:
+        known = np.isfinite(own)
+        style = {"color": series.colour, "linewidth": 0.8, "linestyle": ":", "marker": "x"}
+        (line,) = axis.plot(across[known], own[known], markevery=[-1] if known.any() else None, **style)
+        lines[divergence.marked(series.label, list(series.diverged))] = line
+    return lines
 
 
 def plot(
@@ -41,23 +56,23 @@ def plot(
     if metric not in columns:
         raise unknown("metric", metric, columns.values())
     metric = columns[metric]
-    drawn = [s for s in chosen if metric in s.run.metrics and not np.isnan(s.curve(metric)[1]).all()]
+    curves = [(series, series.smoothed(metric, smooth)) for series in chosen if metric in series.run.metrics]
+    curves = [(series, values) for series, values in curves if series.diverged or not np.isnan(values).all()]
+    drawn = [series for series, _ in curves]
     if not drawn:
-        raise UsageError(f"There is no value of {metric} to plot: no episode has ended, or nothing here reports it.")
+        raise UsageError(f"There is no value of {metric} to plot: too few episodes have ended, or nothing reports it.")
     if len(drawn) < len(chosen):
         warn(f"There is no value of {metric} for: {', '.join(s.label for s in chosen if s not in drawn)}.")
 
-    tasks, labels = (list(dict.fromkeys(names)) for names in zip(*((s.task, s.label) for s in drawn), strict=True))
+    tasks = list(dict.fromkeys(series.task for series in drawn))
     width = len(tasks) if len(tasks) <= 3 else math.ceil(len(tasks) ** 0.5)
     figure, axes = panels(math.ceil(len(tasks) / width), width, 4.6 if width == 1 else 3.6, 3.1)
     lines = {}
-    for series in drawn:
-        axis, style = axes.flat[tasks.index(series.task)], line_style(labels.index(series.label))
-        across, values = mean(series.curve(x)[1]), _smoothed(series.curve(metric)[1], smooth)
-        marker = "o" if np.isfinite(mean(values)).sum() == 1 else None
-        (lines[literal(series.label)],) = axis.plot(across, mean(values), linewidth=1.6, marker=marker, **style)
-        if len(values) > 1:
-            axis.fill_between(across, *interval(values), color=style["color"], alpha=0.18, linewidth=0)
+    for series, values in curves:
+        if series.diverged:
+            warn(f"{series.label}: {divergence.wording(list(series.diverged))}. Its mean is of the other seeds.")
+        own = _draw(axes.flat[tasks.index(series.task)], series, x, values)
+        lines |= {literal(label): line for label, line in own.items()}
     for axis, task in zip(axes.flat, tasks, strict=False):
         axis.set_title(literal(short_task(task)), fontsize=11)
         axis.set_xlabel(x.capitalize())
@@ -66,7 +81,7 @@ def plot(
         axis.locator_params("x", nbins=5)
         axis.grid(alpha=0.25)
     for axis in axes[:, 0]:
-        axis.set_ylabel(_TITLES.get(metric, metric.replace("_", " ").capitalize()))
+        axis.set_ylabel(literal(_TITLES.get(metric, metric.replace("_", " ").capitalize())))
     for axis in axes.flat[len(tasks) :]:
         axis.remove()
     across_page = max(1, int(figure.get_figwidth() * 11 / (max(map(len, lines)) + 6)))

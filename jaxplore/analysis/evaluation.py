@@ -7,16 +7,17 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jaxplore.analysis.play import Player, action_keys, random_params
+from jaxplore.analysis import divergence
+from jaxplore.analysis.player import BATCH_BYTES, Player, bytes_of, even_share, random_params
 from jaxplore.analysis.series import Names, Runs, Seeds, Series, listed, select, short_task
 from jaxplore.analysis.statistics import interval
 from jaxplore.analysis.text_tables import markdown
 from jaxplore.envs.host.habitat.options import REPLICA_TEST_SCENES
 from jaxplore.envs.options import EnvOptions
-from jaxplore.errors import UsageError
+from jaxplore.errors import UsageError, warn
 from jaxplore.memory.metric_coverage import coverage_map
 from jaxplore.networks.policy import Policy
-from jaxplore.types import Array, Key, PyTree
+from jaxplore.types import Array, PyTree
 
 SUITES = {
     "table5": [
@@ -44,21 +45,23 @@ class _Evaluator:
     """The mean figures of some agents that share a network, over levels 0 to `episodes` - 1."""
 
     def __init__(self, env: EnvOptions, policy: Policy, episodes: int) -> None:
-        on_host = env.runs_on_host
-        self.episodes, self.agents_at_once = episodes, 1 if on_host else 16
-        self.rounds = -(-episodes // (25 if on_host else 256))
-        self.count = -(-episodes // self.rounds)
-        sensors = ["odometry", "top_down"] if {"odometry", "top_down"} <= set(env.sensors) else []
-        self.player = Player(env, policy, self.count, [*sensors, *env.evaluation_sensors])
-        self.map = coverage_map(self.player.envs.spec) if sensors else None
+        mapped = ["odometry", "top_down"] if {"odometry", "top_down"} <= set(env.sensors) else []
+        sensors = [*mapped, *env.evaluation_sensors]
+        one = Player(env, policy, 1, sensors)
+        self.map = coverage_map(one.envs.spec) if mapped else None
+        map_bytes = bytes_of(jax.eval_shape(lambda: self.map and self.map.init(1)))
+        room = BATCH_BYTES // (one.bytes_to_play(keeps_observations=False) + 3 * map_bytes)
+        self.episodes, self.count = episodes, even_share(episodes, min(room, 25 if env.runs_on_host else 256))
+        self.agents_at_once = 1 if env.runs_on_host else min(room // self.count, 16)
+        self.player = Player(env, policy, self.count, sensors)
         self._start = jax.jit(jax.vmap(self._begin))
         self._advance = jax.jit(jax.vmap(self._go_on, (0, 0, None)), donate_argnums=1)
 
     def _begin(self, levels: Array) -> PyTree:
         return self.player.start(levels), self.map and self.map.init(self.count)
 
-    def _go_on(self, params: PyTree, state: PyTree, key: Key) -> tuple[PyTree, Array, dict[str, Array]]:
-        actors, trajectory, scores = self.player.advance(params, state[0], key)
+    def _go_on(self, params: PyTree, state: PyTree, noise: Any) -> tuple[PyTree, Array, dict[str, Array]]:
+        actors, trajectory, scores = self.player.advance(params, state[0], noise)
         now, coverage = trajectory.next_sensors, None
         figures = {"return_mean": scores.reward, "success_rate": scores.success, "episode_length": scores.steps}
         if trajectory.spec.num_places:
@@ -69,44 +72,60 @@ class _Evaluator:
             figures["area_seen"] = cells * self.map.cell_area
         if "goal_distance" in now:
             figures["pointnav_success"] = jnp.cumsum(now["goal_distance"] < _POINTNAV_METRES, 0) > 0
+        # NaN logits always give the first action, which would pass for a policy.
+        broken = jnp.cumsum(jnp.isnan(trajectory.logits).any(-1), 0) > 0
+        figures["return_mean"] = jnp.where(broken, jnp.nan, scores.reward)
         end = jnp.where(trajectory.done.any(0), jnp.argmax(trajectory.done, 0), -1)
         latest = {name: values[end, jnp.arange(self.count)] for name, values in figures.items()}
         return (actors, coverage), trajectory.done.any(0), latest
 
-    def _round(self, params: PyTree, agents: int, index: int, check: Any) -> dict[str, np.ndarray]:
-        """Each figure at the end of each episode, [agents, count]."""
-        state = self._start(np.tile(np.arange(self.count, dtype=np.uint32) + index * self.count, (agents, 1)))
+    def _round(self, params: PyTree, agents: int, first: int, check: Any) -> dict[str, np.ndarray]:
+        """Each figure at the end of the episodes from level `first` on, [agents, count or fewer]."""
+        levels = np.arange(first, first + self.count)
+        state = self._start(np.tile(levels.astype(np.uint32), (agents, 1)))
         ended = np.zeros((agents, self.count), bool)
         final: dict[str, np.ndarray] = {}
-        for key in action_keys(index):
-            state, ends, latest = self._advance(params, state, key)
+        for noise in self.player.noises(levels):
+            state, ends, latest = self._advance(params, state, noise)
             for name, values in jax.device_get(latest).items():
                 so_far = final.get(name, np.zeros(ended.shape))
-                final[name] = np.where(ended, so_far, np.maximum(so_far, values) if "pointnav" in name else values)
+                values = np.maximum(so_far, values) if "pointnav" in name else values
+                final[name] = np.where(ended | np.isnan(so_far), so_far, values)
             check()
             if (ended := ended | np.asarray(ends)).all():
                 break
-        return final
+        return {name: values[:, : self.episodes - first] for name, values in final.items()}
 
     def evaluate(self, all_params: Sequence[PyTree]) -> list[dict[str, float]]:
-        agents, results = min(len(all_params), self.agents_at_once), []
+        agents, results = even_share(len(all_params), self.agents_at_once), []
         with self.player.envs.running(agents) as check:
             for first in range(0, len(all_params), agents):
                 group = [all_params[min(first + offset, len(all_params) - 1)] for offset in range(agents)]
                 params = jax.tree.map(lambda *leaves: jnp.asarray(np.stack(leaves)), *group)
-                rounds = [self._round(params, agents, index, check) for index in range(self.rounds)]
-                means = {name: np.hstack([r[name] for r in rounds])[:, : self.episodes].mean(1) for name in rounds[0]}
-                results += [{name: float(means[name][i]) for name in _TITLES if name in means} for i in range(agents)]
+                totals: dict[str, np.ndarray] = {}
+                for level in range(0, self.episodes, self.count):
+                    for name, values in self._round(params, agents, level, check).items():
+                        totals[name] = totals.get(name, 0) + values.sum(1)
+                means = {name: totals[name] / self.episodes for name in _TITLES if name in totals}
+                results += [{name: float(values[i]) for name, values in means.items()} for i in range(agents)]
         return results[: len(all_params)]
 
 
-def _row(name: str, policy: str, env: EnvOptions, episodes: int, by_seed: Mapping[Any, Any]) -> dict[str, Any]:
+def _row(
+    name: str, policy: str, env: EnvOptions, episodes: int, metrics: Sequence[str], by_seed: Mapping[Any, Any]
+) -> dict[str, Any]:
+    """A seed that diverged has no figures, or some that are not finite. In the row they are None."""
+    sound = {seed: own for seed, own in by_seed.items() if own and np.isfinite(list(own.values())).all()}
     row: dict[str, Any] = {"variant": name, "policy": policy, "env": env.id, "episodes": episodes}
-    for metric in next(iter(by_seed.values())):
-        values = np.array([figures[metric] for figures in by_seed.values()])
-        row[metric] = float(values.mean())
+    for metric in metrics:
+        values = np.array([figures[metric] for figures in sound.values()])
+        row[metric] = float(values.mean()) if sound else None
         row[f"{metric}_interval"] = [float(end) for end in interval(values)] if len(values) > 1 else None
-    return row | {"seeds": [{"seed": seed, **figures} for seed, figures in by_seed.items() if seed is not None]}
+    seeds = [seed for seed in by_seed if seed is not None]
+    if lost := [seed for seed in seeds if seed not in sound]:
+        warn(f"{name} on {env.id}: {divergence.wording(lost)}. Its figures are of the other seeds.")
+    each = [{"seed": seed, **sound.get(seed, dict.fromkeys(metrics)), "diverged": seed in lost} for seed in seeds]
+    return row | {"seeds": each, "diverged_seeds": lost}
 
 
 def evaluate(
@@ -122,6 +141,7 @@ def evaluate(
 
     `env` lists ids or suites, by default each variant's own task. `episodes` is per seed: by default 100, 200
     in a 3D scene and 10 in Mario. `settings` changes keys of the env section, as in `{"env.max_steps": 100}`.
+    A seed that diverged is listed in its row's `diverged_seeds`. Its figures are None, and no mean includes it.
     """
     if episodes is not None and not 1 <= episodes <= _MOST_EPISODES:
         raise UsageError(f"The number of episodes must be from 1 to {_MOST_EPISODES:,}, not {episodes:,}.")
@@ -140,27 +160,35 @@ def evaluate(
         for index, series in enumerate(evaluated):
             for each in series.seeds:
                 agent = series.run.agent(each, series.variant)
-                by_policy.setdefault(agent._policy, {})[index, each] = agent.params
-        by_policy[agent._policy][None] = random_params(agent.params)
+                if each not in series.diverged and divergence.is_finite(agent.params):
+                    by_policy.setdefault(agent._policy, {})[index, each] = agent.params
+        by_policy.setdefault(agent._policy, {})[None] = random_params(agent.params)
         results: dict[Any, dict[str, float]] = {}
         for policy, params in by_policy.items():
             results.update(zip(params, _Evaluator(options, policy, count).evaluate(list(params.values())), strict=True))
+        metrics = list(results[None])
         for index, series in enumerate(evaluated):
-            by_seed = {each: results[index, each] for each in series.seeds}
-            rows.append(_row(series.variant if one_run else series.label, "trained", options, count, by_seed))
-        rows.append(_row("random", "random", options, count, {None: results[None]}))
+            by_seed = {each: results.get((index, each)) for each in series.seeds}
+            rows.append(_row(series.variant if one_run else series.label, "trained", options, count, metrics, by_seed))
+        rows.append(_row("random", "random", options, count, metrics, {None: results[None]}))
     return rows
 
 
 def evaluation_table(rows: Sequence[Mapping[str, Any]]) -> str:
     def cell(row: Mapping[str, Any], metric: str) -> str:
+        if row[metric] is None:
+            return "diverged"
         digits = 1 if metric in ("episode_length", "cells_visited", "area_seen") else 3
         ends = ", ".join(f"{end:.{digits}f}" for end in row[f"{metric}_interval"] or ())
         return f"{row[metric]:.{digits}f}" + (f" [{ends}]" if ends else "")
 
+    def seeds(row: Mapping[str, Any]) -> str:
+        lost = len(row.get("diverged_seeds", ()))
+        return f"{len(row['seeds']) - lost} (+{lost} diverged)" if lost else str(len(row["seeds"]) or "")
+
     return markdown(
         [
-            {"Task": short_task(row["env"]), "Variant": row["variant"], "Seeds": str(len(row["seeds"]) or "")}
+            {"Task": short_task(row["env"]), "Variant": row["variant"], "Seeds": seeds(row)}
             | {title: cell(row, metric) for metric, title in _TITLES.items() if metric in row}
             for row in rows
         ]

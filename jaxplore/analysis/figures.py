@@ -1,22 +1,35 @@
 """The look that all figures share, and how they are saved."""
 
 import io
+import os
 from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 
 from jaxplore.runs.disk import writing_to
 
-# Okabe and Ito's colours, which stay apart under colour blindness.
-_COLOURS = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999"
-_DASHES = "-", "--", ":", "-."
+# Publishers refuse Type 3 fonts. A fixed salt and no date make the same figure the same file.
+_SAVING: Any = {"pdf.fonttype": 42, "ps.fonttype": 42, "svg.hashsalt": "jaxplore"}
+_UNDATED = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
 
 
 class _Figure(Figure):
+    def savefig(self, fname: Any, **options: Any) -> None:
+        """As the commands save it, unless the options say otherwise."""
+        named = Path(fname).suffix[1:] if isinstance(fname, str | os.PathLike) else ""
+        kind = (options.get("format") or named).casefold()
+        # PdfPages writes its fonts later, under the user's settings, and the frames of a film must keep their size.
+        if isinstance(fname, PdfPages) or kind in ("raw", "rgba"):
+            return super().savefig(fname, **options)
+        usual = {"dpi": 200, "bbox_inches": "tight"} | ({"metadata": _UNDATED[kind]} if kind in _UNDATED else {})
+        with mpl.rc_context(_SAVING):
+            super().savefig(fname, **usual | options)
+
     def _repr_png_(self) -> bytes:
         """A notebook shows it, although pyplot does not know of it."""
         buffer = io.BytesIO()
@@ -35,15 +48,11 @@ def panels(rows: int, columns: int, width: float, height: float) -> tuple[Figure
     return figure, axes
 
 
-def line_style(index: int) -> dict[str, Any]:
-    return {"color": _COLOURS[index % len(_COLOURS)], "linestyle": _DASHES[index // len(_COLOURS) % len(_DASHES)]}
-
-
 def literal(text: str) -> str:
     """Matplotlib reads `$` as the start of a formula, and hides a label that starts with `_`."""
     return (" " if text.startswith("_") else "") + text.replace("$", r"\$")
 
 
 def save(figure: Figure, path: Path) -> None:
-    with writing_to(path), mpl.rc_context({"pdf.fonttype": 42}):  # Publishers refuse Type 3 fonts.
-        figure.savefig(path, dpi=200, bbox_inches="tight")
+    with writing_to(path):
+        figure.savefig(path)

@@ -1,4 +1,4 @@
-"""Trained policies playing one episode on each of some numbered levels."""
+"""The seed that a figure shows, playing its episodes a stretch at a time so that no figure need keep them whole."""
 
 import dataclasses
 import itertools
@@ -7,81 +7,54 @@ from dataclasses import dataclass
 from typing import Any
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 
+from jaxplore.analysis import divergence
+from jaxplore.analysis.player import BATCH_BYTES, UNROLL, Player, bytes_of, even_share, random_params
 from jaxplore.analysis.series import Series
 from jaxplore.bonuses.base import Bonus
 from jaxplore.envs.options import EnvOptions
-from jaxplore.errors import UsageError
-from jaxplore.networks.policy import Policy, mismatch
-from jaxplore.runs import machine
+from jaxplore.errors import UsageError, warn
+from jaxplore.networks.agent import Agent
 from jaxplore.training.flat import flatten, unflatten
-from jaxplore.training.rollout import ActorState, Score, place_actors, rollout
+from jaxplore.training.rollout import Score
 from jaxplore.training.variant import check_sensors
-from jaxplore.types import Array, Key, PyTree, Spec, Trajectory
+from jaxplore.types import PyTree, Spec, Trajectory
 
-UNROLL = 50
 _CANDIDATE_LEVELS = 8
-_MOST_RECORDED = 1000
-
-
-class Player:
-    """`count` environments and a policy. Level n is the same for every policy, and comes from no training seed."""
-
-    def __init__(self, env: EnvOptions, policy: Policy, count: int, sensors: Sequence[str]) -> None:
-        machine.use_compilation_cache()
-        self.envs, self.policy = env.make_vector(count, 0, tuple(dict.fromkeys(sensors))), policy
-        if fault := mismatch(policy.spec, self.envs.spec):
-            raise UsageError(f"The agent cannot act in {env.id}: {fault}.")
-
-    def start(self, levels: Array) -> ActorState:
-        return place_actors(self.policy, *self.envs.start(levels))
-
-    def advance(self, params: PyTree, actors: ActorState, key: Key) -> tuple[ActorState, Trajectory, Score]:
-        actors, experience, scores = rollout(self.envs, self.policy, params, actors, UNROLL, key)
-        return actors, experience.trajectory, scores
-
-
-def action_keys(stream: int = 0) -> Iterator[Key]:
-    return (jax.random.fold_in(jax.random.key(stream), index) for index in itertools.count())
-
-
-def random_params(params: PyTree) -> PyTree:
-    """With no weights, every action is as likely as the next."""
-    return jax.tree.map(jnp.zeros_like, params)
+_MOST_EPISODES = 1000
+_MOST_ON_HOST = 100
 
 
 @dataclass(frozen=True)
-class Episodes:
-    """One in each column of [T, B] NumPy arrays. What follows an episode's end means nothing."""
+class Stretch:
+    """One unroll of a batch of episodes, as [T, B] NumPy arrays."""
 
-    trajectory: Trajectory
-    scores: Score
-
-    @property
-    def lengths(self) -> np.ndarray:
-        return np.argmax(self.trajectory.done, 0) + 1
-
-    @property
-    def live(self) -> np.ndarray:
-        return np.arange(len(self.trajectory.first))[:, None] < self.lengths
-
-    @property
-    def final(self) -> Score:
-        return jax.tree.map(lambda x: x[self.lengths - 1, np.arange(x.shape[1])], self.scores)
-
-    def unrolls(self) -> Iterator[Trajectory]:
-        for start in range(0, len(self.trajectory.first), UNROLL):
-            yield jax.tree.map(lambda x, start=start: x[start : start + UNROLL], self.trajectory)
+    trajectory: Any
+    scores: Any
+    live: np.ndarray
+    """The steps that belong to the episodes. What follows an episode's end means nothing."""
+    rewards: np.ndarray
+    """The bonus before standardising and alpha, if it was asked for."""
+    first_episode: int
+    """Which of the episodes is in column 0."""
+    first_step: int
 
 
+@dataclass(frozen=True)
 class Subject:
     """One seed of a series, with its policy and its bonus as training left them."""
 
-    def __init__(self, series: Series, env: EnvOptions) -> None:
-        self.series, self.env, self.seed = series, env, series.typical_seed
-        self.agent = series.run.agent(self.seed, series.variant)
+    series: Series
+    env: EnvOptions
+    seed: int
+    agent: Agent
+    diverged: list[int]
+    """The series' seeds that were passed over."""
+
+    @property
+    def label(self) -> str:
+        return divergence.marked(self.series.label, self.diverged)
 
     @property
     def bonus(self) -> Bonus:
@@ -89,28 +62,64 @@ class Subject:
         check_sensors(bonus, self.env)
         return bonus
 
-    def play(self, levels: Sequence[int], *, sensors: Sequence[str] = (), at_random: bool = False) -> Episodes:
-        if not 1 <= len(levels) <= _MOST_RECORDED:
-            raise UsageError(f"The number of episodes must be from 1 to {_MOST_RECORDED:,}, not {len(levels):,}.")
+    def row(self) -> dict[str, Any]:
+        """How its rows of numbers begin."""
+        names = {"variant": self.series.label, "env": self.env.id, "seed": self.seed}
+        return names | {"diverged_seeds": self.diverged, "colour": self.series.colour}
+
+    def _player(self, episodes: int, bonus: Bonus | None) -> Player:
+        """With as many environments as fit."""
+        drawn = [name for name in ("odometry", "top_down") if name in self.env.sensors]
+        sensors = [*drawn, *self.env.figure_sensors, *(bonus.sensors if bonus else ())]
+        one = Player(self.env, self.agent._policy, 1, sensors)
+        each = one.bytes_to_play(keeps_observations=True)
+        if bonus:
+            states = [jax.eval_shape(lambda n=n: bonus.init(jax.random.key(0), one.envs.spec, n)) for n in (1, 2)]
+            each += 4 * (bytes_of(states[1]) - bytes_of(states[0]))
+        most = min(BATCH_BYTES // each, _MOST_ON_HOST if self.env.runs_on_host else episodes)
+        return Player(self.env, self.agent._policy, even_share(episodes, most), sensors)
+
+    def play(self, levels: Sequence[int], *, with_bonus: bool = False, at_random: bool = False) -> Iterator[Stretch]:
+        """An episode on each level, batch after batch. A level's first episode is the one that `evaluate` plays."""
+        if not 1 <= len(levels) <= _MOST_EPISODES:
+            raise UsageError(f"The number of episodes must be from 1 to {_MOST_EPISODES:,}, not {len(levels):,}.")
         if not 0 <= min(levels) <= max(levels) < 2**32:
             raise UsageError(f"A level is a number from 0 to {2**32 - 1:,}, not {levels[0]}.")
-        drawn = [name for name in ("odometry", "top_down") if name in self.env.sensors]
-        player = Player(self.env, self.agent._policy, len(levels), [*drawn, *self.env.figure_sensors, *sensors])
+        numbers = np.array([level + list(levels[:index]).count(level) for index, level in enumerate(levels)])
+        bonus = self.bonus if with_bonus else None
+        player = self._player(len(levels), bonus)
         params = random_params(self.agent.params) if at_random else self.agent.params
-        advance, parts, ended = jax.jit(player.advance), [], np.zeros(len(levels), bool)
+        trained = self.bonus_state(player.envs.spec, player.count)[1] if bonus else None
+        start, advance, pay = jax.jit(player.start), jax.jit(player.advance), jax.jit(_pay)
         with player.envs.running(1) as check:
-            actors = jax.jit(player.start)(np.array(levels, np.uint32))
-            for key in action_keys():
-                actors, *part = advance(params, actors, key)
-                parts.append(jax.device_get(part))
-                check()
-                if (ended := ended | parts[-1][0].done.any(0)).all():
-                    break
-        return Episodes(*jax.tree.map(lambda *leaves: np.concatenate(leaves), *parts))
+            for first in range(0, len(levels), player.count):
+                batch = np.arange(first, first + player.count)
+                ended, batch = batch >= len(levels), batch % len(levels)
+                actors, state = start(np.array(levels, np.uint32)[batch]), trained
+                for index, noise in zip(itertools.count(), player.noises(numbers[batch])):
+                    actors, trajectory, scores = advance(params, actors, noise)
+                    state, rewards = pay(bonus, state, trajectory, index) if bonus else (None, np.zeros(0))
+                    trajectory, scores, rewards = jax.device_get((trajectory, scores, rewards))
+                    check()
+                    live = ~ended & (np.cumsum(trajectory.done, 0) == trajectory.done)
+                    if np.isnan(trajectory.logits[live]).any() or (bonus and not np.isfinite(rewards[live]).all()):
+                        raise UsageError(f"{self.series.label}: seed {self.seed} diverged, and gives NaN as it plays.")
+                    yield Stretch(trajectory, scores, live, rewards, first, index * UNROLL)
+                    if (ended := ended | trajectory.done.any(0)).all():
+                        break
+
+    def outcomes(self, levels: Sequence[int]) -> Score:
+        """The score at the end of each episode."""
+        ends = []
+        for stretch in self.play(levels):
+            for step, column in np.argwhere(stretch.live & stretch.trajectory.done):
+                score = jax.tree.map(lambda x, at=(step, column): x[at], stretch.scores)
+                ends.append((stretch.first_episode + column, score))
+        return jax.tree.map(lambda *each: np.array(each), *(score for _, score in sorted(ends, key=lambda end: end[0])))
 
     def telling_level(self) -> int:
         """Of the first few levels, one that it wins if it can, and on which it gets far."""
-        final = self.play(range(_CANDIDATE_LEVELS)).final
+        final = self.outcomes(range(_CANDIDATE_LEVELS))
         return int(np.lexsort([final.cells_visited, final.success])[-1])
 
     def bonus_state(self, spec: Spec, count: int) -> tuple[PyTree, PyTree]:
@@ -126,24 +135,40 @@ class Subject:
 
         return fresh, unflatten({name: restored(name, blank) for name, blank in flatten(fresh).items()}, fresh)
 
-    def play_for_bonus(self, levels: Sequence[int]) -> tuple[Episodes, np.ndarray]:
-        """The episodes, and the bonus [T, B] of each step before standardising and alpha."""
-        bonus = self.bonus
-        episodes = self.play(levels, sensors=bonus.sensors)
-        _, state = self.bonus_state(episodes.trajectory.spec, len(levels))
-        pay, rewards = jax.jit(type(bonus).reward), []
-        for unroll, key in zip(episodes.unrolls(), action_keys(1), strict=False):
-            asked = [{name: all_of[name] for name in bonus.sensors} for all_of in (unroll.sensors, unroll.next_sensors)]
-            state, reward = pay(bonus, state, dataclasses.replace(unroll, sensors=asked[0], next_sensors=asked[1]), key)
-            rewards.append(reward)
-        return episodes, np.concatenate(rewards)
+
+def _pay(bonus: Bonus, state: PyTree, unroll: Trajectory, index: int) -> tuple[PyTree, Any]:
+    asked = [{name: all_of[name] for name in bonus.sensors} for all_of in (unroll.sensors, unroll.next_sensors)]
+    key = jax.random.fold_in(jax.random.key(1), index)
+    return bonus.reward(state, dataclasses.replace(unroll, sensors=asked[0], next_sensors=asked[1]), key)
+
+
+def _subject(series: Series, task: str | None) -> Subject | None:
+    """The median of the seeds that did not diverge, if there is one."""
+    diverged = list(series.diverged)
+    while sound := [seed for seed in series.seeds if seed not in diverged]:
+        seed = series.typical_seed(sound)
+        agent = series.run.agent(seed, series.variant)
+        if divergence.is_finite(agent.params):
+            return Subject(series, series.env(task), seed, agent, sorted(diverged))
+        diverged.append(seed)
+    return None
 
 
 def subjects(chosen: Sequence[Series], task: str | None) -> list[Subject]:
     """All on one task, so that they can be compared: the one named, or else the one that they share."""
     if not task and len(tasks := dict.fromkeys(series.task for series in chosen)) > 1:
         raise UsageError(f"These trained on different tasks. Choose one for all with --env: {', '.join(tasks)}.")
-    return [Subject(series, series.env(task)) for series in chosen]
+    found = [_subject(series, task) for series in chosen]
+    lost = "; ".join(
+        f"{series.label}: {divergence.wording(subject.diverged if subject else series.seeds)}"
+        for series, subject in zip(chosen, found, strict=True)
+        if not subject or subject.diverged
+    )
+    if not any(found):
+        raise UsageError(f"There is no agent to show, because training turned NaN or infinite. {lost}.")
+    if lost:
+        warn(f"{lost}. The figure shows no seed that diverged.")
+    return [subject for subject in found if subject]
 
 
 def require_bonus(chosen: Sequence[Series], figure: str) -> list[Series]:

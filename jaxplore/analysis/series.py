@@ -1,5 +1,6 @@
 """What an analysis compares: one variant of one run, with its seeds and a label that tells it from the others."""
 
+import functools
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -8,8 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from jaxplore.analysis.statistics import mean
-from jaxplore.config.layers import flatten
+from jaxplore.analysis import divergence
+from jaxplore.analysis.colours import colours_of, told_apart
+from jaxplore.analysis.episode_means import OVER_EPISODES, EpisodeLog
+from jaxplore.analysis.statistics import mean, trailing_mean
+from jaxplore.config.earlier import migrated
+from jaxplore.config.layers import flatten, nest
+from jaxplore.config.options import parse_number
 from jaxplore.envs import env_options, env_schema
 from jaxplore.envs.options import EnvOptions
 from jaxplore.errors import UsageError, warn
@@ -26,11 +32,13 @@ class Series:
     run: Run
     variant: str
     seeds: list[int]
-    label: str
+    label: str = ""
+    colour: str = ""
 
-    @property
+    @functools.cached_property
     def settings(self) -> dict[str, Any]:
-        return self.run._settings(self.variant)
+        """As they were saved, with what they meant for the keys that have come since."""
+        return nest(migrated(flatten(self.run._settings(self.variant))))
 
     @property
     def task(self) -> str:
@@ -40,28 +48,95 @@ class Series:
     def bonus(self) -> str:
         return self.settings["bonus"]["name"]
 
+    @property
+    def method(self) -> str:
+        """Its name, whatever the task and the run."""
+        name = re.sub(r"(^|,)env\.id=[^,]*|bonus\.name=|learner\.name=", "", self.variant).strip(",")
+        return self.bonus if name in ("", "default") else name
+
     def curve(self, metric: str) -> tuple[np.ndarray, np.ndarray]:
+        """The frames [rows] and the values [seeds, rows], as they were logged."""
         frames, values = self.run.curve(metric, self.variant)
         if not len(frames):
             raise UsageError(f"{self.run.path} has no metrics yet for variant {self.variant!r}.")
         return frames, values[[self.run.seeds.index(seed) for seed in self.seeds]]
 
-    def final(self, metric: str) -> np.ndarray:
-        """Each seed's mean over the last twentieth of the frames that it has reached."""
-        frames, reached = self.curve("frames")
-        late = frames > (1 - _LAST_SHARE) * np.nan_to_num(reached).max(1, keepdims=True)
-        return mean(np.where(late, self.curve(metric)[1], np.nan).T)
+    def _column(self, name: str) -> np.ndarray:
+        return self.curve(name)[1] if name in self.run.metrics else np.full_like(self.curve("frames")[1], np.nan)
 
-    @property
-    def typical_seed(self) -> int:
+    @functools.cached_property
+    def _logs(self) -> list[tuple[np.ndarray, EpisodeLog]]:
+        """For each seed, which rows it has, and what they say of its episodes."""
+        columns = [self._column(name) for name in ("frames", "episodes", "scored_episodes", "episode_length")]
+        saved = self.settings.get("learner", {}).get("num_envs"), self.settings["env"].get("max_steps")
+        num_envs, limit = (number if isinstance(number := parse_number(str(text)), int) else 0 for text in saved)
+        # Only our own tasks are asked for their limit. Reading a table runs no user's code, and starts no simulator.
+        if num_envs and not limit and ":" not in self.task:
+            limit = self.env().make_env().spec.max_steps
+        return [
+            (rows, EpisodeLog(frames[rows], episodes[rows], scored[rows], lengths[rows], num_envs, limit))
+            for frames, episodes, scored, lengths in zip(*columns, strict=True)
+            for rows in [np.flatnonzero(~np.isnan(frames))]
+        ]
+
+    @functools.cached_property
+    def diverged(self) -> dict[int, int]:
+        """The seeds whose metrics turned NaN or infinite, each with the frames of the first such row."""
+        if self.variant not in self.run.metrics["variant"]:
+            return {}
+        watched = {name: self.curve(name)[1] for name in self.run.metrics if divergence.is_watched(name)}
+        found = {}
+        for index, (rows, log) in enumerate(self._logs):
+            rose = log.weights("return_mean", np.zeros(len(rows))) > 0
+            broken = divergence.broken_rows({name: values[index, rows] for name, values in watched.items()}, rose)
+            if broken.any():
+                found[self.seeds[index]] = int(log.frames[broken][0])
+        return found
+
+    def episode_means(self, metric: str, first_rows: np.ndarray) -> np.ndarray:
+        """[seeds, rows]: the mean over the episodes from each row's `first_rows` to itself, or more if they are few."""
+        values = self.curve(metric)[1]
+        means, first_rows = np.full_like(values, np.nan), np.broadcast_to(first_rows, values.shape)
+        for index, (rows, log) in enumerate(self._logs):
+            if len(rows):
+                means[index, rows] = log.means(metric, values[index, rows], rows.searchsorted(first_rows[index, rows]))
+        return means
+
+    def smoothed(self, metric: str, rows: int = 1) -> np.ndarray:
+        """[seeds, rows]: the mean of each row and those just before it. A seed's curve ends where it diverged."""
+        frames, values = self.curve(metric)
+        rows = min(rows, len(frames))
+        if metric in OVER_EPISODES:
+            values = self.episode_means(metric, np.arange(len(frames)) - rows + 1)
+        else:
+            values = trailing_mean(values, rows)
+        return np.where(frames < [[self.diverged.get(seed, np.inf)] for seed in self.seeds], values, np.nan)
+
+    def final(self, metric: str) -> np.ndarray:
+        """Each seed's mean over the last twentieth of the frames that it has reached. NaN if it diverged."""
+        frames, reached = self.curve("frames")
+        reached = np.nan_to_num(reached)
+        late = frames > (1 - _LAST_SHARE) * reached.max(1, keepdims=True)
+        if metric in OVER_EPISODES:
+            means = self.episode_means(metric, np.minimum(np.arange(len(frames)), late.argmax(1, keepdims=True)))
+            final = means[np.arange(len(means)), reached.argmax(1)]
+        else:
+            final = mean(np.where(late, self.curve(metric)[1], np.nan).T)
+        return np.where([seed in self.diverged for seed in self.seeds], np.nan, final)
+
+    def typical_seed(self, among: Sequence[int]) -> int:
         """The median seed by final return, and then by cells visited. Of two, it is the better."""
+        if len(among) == 1:
+            return among[0]
         order = np.lexsort([np.nan_to_num(self.final(metric)) for metric in ("cells_visited", "return_mean")])
-        return self.seeds[order[len(order) // 2]]
+        ranked = [self.seeds[index] for index in order if self.seeds[index] in among]
+        return ranked[len(ranked) // 2]
 
     def env(self, task: str | None = None, changes: Mapping[str, Any] | None = None) -> EnvOptions:
         """The run's own environment, or another task seen in the same way."""
         task, schema = env_schema(task or self.task)
-        kept = {key: value for key, value in self.settings["env"].items() if key in schema.model_fields}
+        saved = self.settings["env"]
+        kept = {key: saved[key.casefold()] for key in schema.model_fields if key.casefold() in saved}
         if task != self.task:
             kept = {key: value for key, value in kept.items() if key not in schema.of_the_task}
         kept.pop("fixed_start", None)
@@ -84,7 +159,7 @@ def select(runs: Runs, variant: Names, seed: Seeds) -> list[Series]:
     for run in opened:
         seeds = list(dict.fromkeys(map(run._seed, listed(seed)))) or run.seeds
         names = [] if len(opened) > 1 and run.variants == ["default"] else listed(variant)
-        found += [Series(run, name, seeds, "") for name in dict.fromkeys(map(run._variant, names)) or run.variants]
+        found += [Series(run, name, seeds) for name in dict.fromkeys(map(run._variant, names)) or run.variants]
     if variant:
         return _labelled(found)
     begun = [series for series in found if series.variant in series.run.metrics["variant"]]
@@ -95,20 +170,20 @@ def select(runs: Runs, variant: Names, seed: Seeds) -> list[Series]:
 
 
 def _labelled(found: list[Series]) -> list[Series]:
-    """The shortest kind of label that differs within each task."""
-
-    def own(series: Series) -> str:
-        name = re.sub(r"(^|,)env\.id=[^,]*|bonus\.name=|learner\.name=", "", series.variant).strip(",")
-        return series.bonus if name in ("", "default") else name
-
+    """With the shortest kind of label that differs within each task, and a colour for each label."""
     for label in (
-        own,
-        lambda series: f"{own(series)} ({series.run.path.resolve().name})",
+        lambda series: series.method,
+        lambda series: f"{series.method} ({series.run.path.resolve().name})",
         lambda series: f"{series.variant} ({series.run.path})",
     ):
         if len({(label(series), series.task) for series in found}) == len(found):
             break
-    return [replace(series, label=label(series)) for series in found]
+    # Every variant of a run has a say, so that choosing some of them changes no colour.
+    runs = {series.run.path: series.run for series in found}
+    usual = {path: colours_of(Series(run, name, []).method for name in run.variants) for path, run in runs.items()}
+    by_path = sorted(found, key=lambda series: series.run.path.resolve(), reverse=True)
+    colours = told_apart({label(series): usual[series.run.path][series.method] for series in by_path})
+    return [replace(series, label=label(series), colour=colours[label(series)]) for series in found]
 
 
 def short_task(task: str) -> str:

@@ -38,6 +38,16 @@ def mean(values: np.ndarray) -> np.ndarray:
     return np.where(counts > 0, np.nansum(values, 0) / np.maximum(counts, 1), np.nan)
 
 
+def trailing_mean(values: np.ndarray, count: int) -> np.ndarray:
+    """Along the second axis, of each value and the `count` - 1 before it. NaN values stay, and weigh nothing."""
+    known = ~np.isnan(values)
+    totals, counts = (
+        np.array([np.convolve(row, np.ones(count))[: len(row)] for row in rows])
+        for rows in (np.where(known, values, 0), known)
+    )
+    return np.where(known, totals / np.maximum(counts, 1), np.nan)
+
+
 def interquartile_mean(values: np.ndarray) -> float:
     """The mean of what is left when a quarter, rounded down, is cut from each end."""
     return float(stats.trim_mean(values, 0.25))

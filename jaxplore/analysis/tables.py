@@ -5,49 +5,65 @@ from typing import Any
 
 import numpy as np
 
-from jaxplore.analysis import text_tables
+from jaxplore.analysis import divergence, text_tables
 from jaxplore.analysis.series import Names, Runs, Seeds, Series, select, short_task
 from jaxplore.analysis.statistics import interquartile_mean
 from jaxplore.errors import UsageError, unknown, warn
 
 FORMATS = "markdown", "csv", "latex"
+_STATISTICS: dict[str, Any] = {"mean": np.mean, "std": lambda values: values.std(ddof=1), "median": np.median}
+_STATISTICS |= {"min": np.min, "max": np.max, "iqm": interquartile_mean}
 
 
-def _summary(series: Series, metric: str, final: np.ndarray, threshold: float) -> dict[str, Any]:
-    frames, values = series.curve(metric)
-    reached = np.where(values >= threshold, frames, np.inf).min(1)
+def lower_is_better(metric: str) -> bool:
+    counts = "episode_length", "seconds", "count_overflow", "count_table_load"
+    return metric in counts or metric.casefold().rpartition("_")[2] in ("loss", "error")
+
+
+def _usual_threshold(metric: str, means: list[float]) -> float | None:
+    """A tenth short of the best."""
+    if not means:
+        return None
+    if lower_is_better(metric):
+        return min(means) + 0.1 * abs(min(means))
+    # Where nothing has scored, nothing has reached the threshold.
+    return max(means) - 0.1 * abs(max(means)) or math.ulp(0)
+
+
+def _summary(series: Series, metric: str, finals: np.ndarray, threshold: float | None) -> dict[str, Any]:
+    frames, values = series.curve(metric)[0], series.smoothed(metric)[~np.isnan(finals)]
+    final, goal = finals[~np.isnan(finals)], np.nan if threshold is None else threshold
+    reached = np.where(values <= goal if lower_is_better(metric) else values >= goal, frames, np.inf).min(1)
+    median = np.median([*reached, *[np.inf] * len(series.diverged)])
     return {
         "variant": series.label,
         "env": series.task,
         "metric": metric,
         "seeds": len(final),
         "frames": int(frames[-1]),
-        "mean": float(final.mean()),
-        "std": float(final.std(ddof=1)) if len(final) > 1 else None,
-        "median": float(np.median(final)),
-        "min": float(final.min()),
-        "max": float(final.max()),
-        "iqm": interquartile_mean(final),
+        **{name: float(of(final)) if len(final) > (name == "std") else None for name, of in _STATISTICS.items()},
         "threshold": threshold,
-        "frames_to_threshold": int(median) if np.isfinite(median := np.median(reached)) else None,
+        "frames_to_threshold": int(median) if np.isfinite(median) else None,
         "seeds_reaching_threshold": int(np.isfinite(reached).sum()),
+        "seeds_diverged": len(series.diverged),
     }
 
 
 def _for_reading(row: dict[str, Any]) -> dict[str, str]:
-    digits = 3 if abs(row["max"]) < 10 else 1
+    digits = 3 if abs(row["max"] or 0) < 10 else 1
     number = {name: f"{value:,.{digits}f}" for name, value in row.items() if isinstance(value, float)}
     soon = f"{row['frames_to_threshold']:,}" if row["frames_to_threshold"] else "not reached"
+    scored, lost = row["seeds"], row["seeds_diverged"]
     return {
         "Variant": row["variant"],
         "Task": short_task(row["env"]),
-        "Seeds": str(row["seeds"]),
+        "Seeds": f"{scored} (+{lost} diverged)" if lost else str(scored),
         "Frames": f"{row['frames']:,}",
-        "Mean ± std": " ± ".join(number[name] for name in ("mean", "std") if name in number),
-        "Median (range)": f"{number['median']} ({number['min']} to {number['max']})",
-        "IQM": number["iqm"],
-        "Threshold": number["threshold"],
-        "Frames to it": f"{soon} ({row['seeds_reaching_threshold']}/{row['seeds']})",
+        "Mean ± std": " ± ".join(number[name] for name in ("mean", "std") if name in number) or "diverged",
+        "Median (range)": f"{number['median']} ({number['min']} to {number['max']})" if scored else "",
+        "IQM": number.get("iqm", ""),
+        "Threshold": "≤ " * lower_is_better(row["metric"]) + number["threshold"] if "threshold" in number else "",
+        "Frames to it": f"{soon} ({row['seeds_reaching_threshold']}/{scored + lost})",
     }
 
 
@@ -60,7 +76,7 @@ def table(
     variant: Names = None,
     seed: Seeds = None,
 ) -> str:
-    """A row per variant, as `markdown`, `csv` or `latex`. By default the threshold is 90% of its task's best mean."""
+    """A row per variant, as `markdown`, `csv` or `latex`. The threshold defaults to a tenth short of the best mean."""
     if (format := format.casefold()) not in FORMATS:
         raise unknown("format", format, FORMATS)
     if threshold is not None and not math.isfinite(threshold):
@@ -68,17 +84,21 @@ def table(
     finals = []
     for series in select(runs, variant, seed):
         final = series.final(metric)
-        if lacking := [str(seed) for seed, value in zip(series.seeds, final, strict=True) if np.isnan(value)]:
+        unknown_seeds = [seed for seed, value in zip(series.seeds, final, strict=True) if np.isnan(value)]
+        if lacking := [str(seed) for seed in unknown_seeds if seed not in series.diverged]:
             warn(f"{series.label} has no final {metric} for seed {', '.join(lacking)}, which the table leaves out.")
+        if series.diverged:
+            warn(f"{series.label}: {divergence.wording(list(series.diverged))}. Its figures are of the other seeds.")
         if len(lacking) < len(final):
-            finals.append((series, final[~np.isnan(final)]))
+            finals.append((series, final))
     if not finals:
-        raise UsageError(f"There is no value of {metric} to compare: no episode has ended, or nothing here reports it.")
+        raise UsageError(
+            f"There is no value of {metric} to compare: too few episodes have ended, or nothing reports it."
+        )
     rows = []
     for series, final in finals:
-        best = float(max(values.mean() for other, values in finals if other.task == series.task))
-        # Where nothing has scored, nothing has reached the threshold.
-        usual = best - 0.1 * abs(best) or math.ulp(0)
+        rivals = [values for other, values in finals if other.task == series.task and not np.isnan(values).all()]
+        usual = _usual_threshold(metric, [float(np.nanmean(values)) for values in rivals])
         rows.append(_summary(series, metric, final, usual if threshold is None else float(threshold)))
     if format == "csv":
         return text_tables.comma_separated(rows)

@@ -1,6 +1,7 @@
 """Evaluation and figures, on a small real run."""
 
 import json
+import shutil
 from pathlib import Path
 
 import jax
@@ -11,6 +12,10 @@ from PIL import Image
 import jaxplore
 from jaxplore import UsageError, analysis
 from jaxplore.analysis.embedding_roc import sample_pairs
+from jaxplore.analysis.evaluation import evaluation_table
+from jaxplore.analysis.film import Film
+from jaxplore.analysis.play import subjects
+from jaxplore.analysis.series import select
 from tests.envs.solver import farama
 from tests.support import GRID, command, train
 
@@ -61,6 +66,70 @@ def test_eval_takes_other_tasks_and_refuses_what_the_agent_cannot_play(run):
     assert [(row["env"], row["episode_length"] > 30) for row in rows] == [("MiniGrid-Unlock-v0", True)] * 2
     with pytest.raises(UsageError, match="cannot act"):
         analysis.evaluate(run, settings={"env.view_size": 5})
+
+
+@pytest.fixture(scope="module")
+def early(tmp_path_factory):
+    """Agents that win some episodes and lose others."""
+    out = tmp_path_factory.mktemp("early") / "run"
+    return train(GRID, out=out, env={"id": TASK, "max_steps": 60}, bonus="viewx-r1", frames=32, seeds=[0, 1])
+
+
+def test_an_episode_is_the_same_in_any_batch_and_render_shows_the_one_that_it_picked(early, monkeypatch):
+    (subject,) = subjects(select(early, None, 0), None)
+    together = subject.outcomes(range(8))
+    assert 0 < together.success.sum() < 8
+    films = []
+    monkeypatch.setattr("jaxplore.analysis.animation.Film", lambda played: films.append(Film(played)) or films[0])
+    monkeypatch.setattr("jaxplore.analysis.film.MOST_FRAMES", 3)
+    gif, (film,) = Image.open(analysis.render(early, "episode.gif", seed=0)), films
+    picked = max(range(8), key=lambda level: (together.success[level], together.cells_visited[level], level))
+    assert (film.length, film.total_reward) == (together.steps[picked], together.reward[picked])
+    assert gif.n_frames == 4 and len(film.stills) <= 8 and film.shown_steps()[::3] == [0, film.length]
+
+    expected = {"return_mean": together.reward.mean(), "episode_length": together.steps.mean()}
+    for room in (2**30, 50_000):  # For all agents and episodes at once, and for a few episodes of one agent.
+        monkeypatch.setattr("jaxplore.analysis.evaluation.BATCH_BYTES", room)
+        figures = analysis.evaluate(early, episodes=8)[0]["seeds"][0]
+        assert {name: figures[name] for name in expected} == pytest.approx(expected)
+
+
+@pytest.mark.slow
+def test_figures_do_not_depend_on_how_many_episodes_fit_in_memory(run, monkeypatch):
+    def numbers():
+        visits = analysis.visits(run, episodes=5, level=0, variant="viewx").axes[1].collections[0].get_array()
+        paid = analysis.action_bonuses(run, episodes=5, variant="simclr")
+        curves = analysis.roc_curves(run, episodes=5, variant="simclr", env="MiniGrid-FourRooms-v0")
+        return [*visits.filled(0).flat, *(row[key] for row in paid + curves for key in row.keys() & {"std", "auc"})]
+
+    at_once = numbers()
+    monkeypatch.setattr("jaxplore.analysis.play.BATCH_BYTES", 1)
+    assert numbers() == pytest.approx(at_once, rel=1e-3)
+
+
+@pytest.mark.parametrize("shown_by", ["weights", "metrics"])
+def test_a_seed_that_diverged_is_marked_in_eval_and_shown_in_no_figure(early, shown_by, monkeypatch):
+    run = jaxplore.load_run(shutil.copytree(early.path, "run"))
+    if shown_by == "metrics":
+        run.metrics["value_loss"][run.metrics["seed"] == 1] = np.nan
+    else:
+        state = run._state
+
+        def with_nan(seed, variant):
+            arrays, meta = state(seed, variant)
+            name = "learner.params.values.bias"
+            return arrays | {name: arrays[name] * (np.nan if seed == 1 else 1)}, meta
+
+        monkeypatch.setattr(run, "_state", with_nan)
+    with pytest.warns(UserWarning):
+        row, random = json.loads(json.dumps(analysis.evaluate(run, episodes=8), allow_nan=False))
+        (subject,) = subjects(select(run, None, None), None)
+        with pytest.raises(UsageError, match="seed 1 diverged"):
+            analysis.render(run, "episode.gif", seed=1)
+    sound, lost = row["seeds"]
+    assert (row["diverged_seeds"], sound["diverged"], lost["diverged"], lost["return_mean"]) == ([1], False, True, None)
+    assert row["return_mean"] == sound["return_mean"] > 0 and "1 (+1 diverged)" in evaluation_table([row, random])
+    assert (subject.seed, subject.label) == (0, "viewx-r1 (seed 1 diverged)")
 
 
 def test_render_draws_every_step(run):

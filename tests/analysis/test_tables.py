@@ -8,12 +8,18 @@ from pathlib import Path
 import numpy as np
 import pytest
 import scipy.stats
-from hypothesis import given
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
+from markdown_it import MarkdownIt
 
 from jaxplore import UsageError
 from jaxplore.analysis import plot, table
+from jaxplore.analysis.series import select
 from jaxplore.analysis.statistics import interquartile_mean, interval, roc_points
+from jaxplore.analysis.text_tables import latex, markdown
+from jaxplore.bonuses import BONUSES
+from jaxplore.cli import analysis as cli
+from tests.analysis.folders import logged, peak_megabytes, steady, summaries
 from tests.support import command, write_config
 
 FINALS = [0.1, 0.6, 0.8, 0.9]
@@ -58,8 +64,106 @@ def test_users_text_stays_text():
     assert r"\_a\|b \$x^\$ & 5%" in table(runs)
     assert r"\_a$|$b \$x\textasciicircum{}\$ \& 5\%" in table(runs, format="latex")
     assert "\n'=1+1," in table(runs, format="csv")
+    assert "a-{}-b" in latex([{"Variant": "a--b", "Task": ""}])
     command("plot", runs, "--out", "figures/curves.svg")
     assert "<svg" in Path("figures/curves.svg").read_text()
+
+
+PIECES = [*"ab1 _*~`\\|[]()<>!&#;$", "~~", "&amp;", "&#38;", "<b>", "[a](b)"]
+
+
+@settings(max_examples=300)
+@given(st.lists(st.sampled_from(PIECES), min_size=1, max_size=8).map(lambda pieces: "".join(pieces).strip() or "a"))
+@example("a~~b~~")
+@example("&amp;")
+def test_a_markdown_parser_reads_back_any_name(name):
+    tokens = MarkdownIt().enable(["table", "strikethrough"]).parse(markdown([{name: name, "Next": "b"}]))
+    cells = [[(child.type, child.content) for child in token.children] for token in tokens if token.type == "inline"]
+    assert cells == [[("text", text)] for text in (name, "Next", name, "b")]
+
+
+@pytest.mark.parametrize("metric", ["episode_length", "value_loss", "forward_loss", "count_overflow", "own_error"])
+def test_where_lower_is_better_the_lowest_sets_the_threshold_and_is_reached_from_above(metric):
+    run = logged({"quick": [steady(**{metric: [90, 21, 20, 20]})], "slow": [steady(**{metric: [90, 80, 60, 50]})]})
+    rows = summaries(run, metric=metric)
+    assert [(float(row["threshold"]), row["frames_to_threshold"]) for row in rows] == [(22, "2000"), (22, "")]
+    assert [row["frames_to_threshold"] for row in summaries(run, metric=metric, threshold=60)] == ["2000", "3000"]
+    assert "≤ 22.0" in table(run, metric=metric) and r"$\le$ 22.0" in table(run, metric=metric, format="latex")
+
+
+@pytest.mark.parametrize(
+    "broken",
+    [
+        {"value_loss": [1, 1, np.nan, np.nan]},
+        {"value_loss": [1, 1, np.inf, np.inf]},
+        {"value_loss": [1] * 4, "intrinsic_reward": [1, 1, np.nan, np.nan]},
+        {"value_loss": [1] * 4, "return_mean": [0.9, 0.9, np.nan, np.nan]},
+    ],
+)
+def test_a_seed_that_diverged_is_marked_and_never_scores(broken):
+    lost = steady(**{"return_mean": [0.9, 0.9, 0.1, 0.1]} | broken)
+    run = logged({"a": [steady(return_mean=[0.2, 0.4, 0.6, 0.8], value_loss=[1] * 4), lost], "b": [lost, lost]})
+    with pytest.warns(UserWarning, match="a: seed 1 diverged|b: seeds 0, 1 diverged"):
+        rows, text, figure = summaries(run), table(run), plot(run)
+    columns = "seeds", "seeds_diverged", "mean", "seeds_reaching_threshold", "frames_to_threshold"
+    assert [[row[name] for name in columns] for row in rows] == [["1", "1", "0.8", "1", ""], ["0", "2", "", "0", ""]]
+    assert "1 (+1 diverged)" in text and "0 (+2 diverged)" in text and "(1/2)" in text
+    assert [text.get_text() for text in figure.legends[0].texts] == [
+        "a",
+        "a (seed 1 diverged)",
+        "b (seeds 0, 1 diverged)",
+    ]
+    assert [line.get_ydata().tolist() for line in figure.axes[0].lines] == [[0.2, 0.4, 0.6, 0.8], *[[0.9, 0.9]] * 3]
+
+
+def test_a_loss_that_is_nan_from_the_start_has_diverged_and_another_variants_empty_column_has_not():
+    plain = steady(return_mean=[np.nan, 0.5], value_loss=[1, 1])
+    variants = {"a": [plain], "b": [steady(return_mean=[0.5] * 2, value_loss=[np.nan] * 2, forward_loss=[1, 1])]}
+    assert [series.diverged for series in select(logged(variants), None, None)] == [{}, {0: 1000}]
+
+
+def colours(*runs, **options):
+    figure = plot(runs, **options)
+    return {
+        text.get_text(): line.get_color()
+        for text, line in zip(figure.legends[0].texts, figure.axes[0].lines, strict=True)
+    }
+
+
+def test_a_method_keeps_its_colour_and_shares_it_with_no_other():
+    seeds, own = [steady(return_mean=[0, 1])], [f"bonus.lam={n}" for n in range(20)]
+    run = logged(dict.fromkeys([*(f"bonus.name={name}" for name in BONUSES), *own], seeds))
+    every = colours(run)
+    assert len(set(every.values())) == len(BONUSES) + len(own)
+    for chosen in (own[::-3], [own[7], "bonus.name=rnd"]):
+        assert colours(run, variant=chosen).items() <= every.items()
+    other = logged(dict.fromkeys(["bonus.name=rnd", "bonus.name=e3b"], seeds), "other")
+    assert colours(other).items() <= every.items()
+    alone = logged({"default": seeds}, "alone")
+    assert colours(alone) == {"viewx": every["viewx"]}
+    together = colours(run, other, alone)
+    assert together == colours(alone, other, run) and len(set(together.values())) == len(every) + 3
+
+
+def test_savefig_writes_the_file_that_the_command_does():
+    run = folder("run", ["a"])
+    cli.plot([run], out=Path("command.pdf"))
+    plot(run).savefig("python.pdf")
+    written = Path("python.pdf").read_bytes()
+    assert written == Path("command.pdf").read_bytes() and b"/Type3" not in written and b"/FontFile2" in written
+
+
+def test_saved_settings_are_migrated_before_the_environment_is_built(monkeypatch):
+    monkeypatch.setattr("jaxplore.analysis.series.migrated", lambda layer: {"env.view_size": 5} | layer)
+    (series,) = select(folder("run", ["a"]), None, None)
+    assert series.env().view_size == series.env("MiniGrid-FourRooms-v0").view_size == 5
+
+
+@pytest.mark.slow
+def test_a_plot_of_50_000_rows_stays_under_500_mb():
+    dice = np.random.default_rng(0)
+    run = logged({"a": [steady(return_mean=dice.random(50_000)) for _ in range(2)]}, num_envs=64)
+    assert peak_megabytes(f"analysis.plot({run!r}, smooth=1000).savefig('curves.png')") < 500
 
 
 def test_curves_have_a_panel_per_task_and_an_interval():
