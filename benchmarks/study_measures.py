@@ -1,6 +1,7 @@
 """Training one agent of a study, and everything that is recorded of it."""
 
 import json
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +10,8 @@ from studies import ROC_GRID, Trial
 
 import jaxplore
 from jaxplore import analysis
-from jaxplore.analysis.play import Episodes, subjects
-from jaxplore.analysis.series import select
-from jaxplore.analysis.statistics import mean
+from jaxplore.analysis.play import Stretch, subjects
+from jaxplore.analysis.series import Series, select
 from jaxplore.envs.minigrid import cells
 from jaxplore.runs.run import Run
 
@@ -40,30 +40,45 @@ def _embedding(run: Run) -> dict[str, Any]:
     }
 
 
-def rooms_entered(played: Episodes) -> list[int]:
+def rooms_entered(played: Iterable[Stretch]) -> list[int]:
     """How many episodes entered one room, two rooms and so on. MultiRoom's form a chain, so each doorway adds one."""
-    is_door = played.trajectory.sensors["world"][0, ..., 0] == cells.OPEN_DOOR  # [B, X, Y]; shut ones too
-    stood_on = np.zeros_like(is_door)
-    x, y, _ = played.trajectory.next_sensors["pose"][played.live].T
-    stood_on[np.nonzero(played.live)[1], x, y] = True
-    return np.bincount((is_door & stood_on).sum((1, 2)), minlength=is_door[0].sum() + 1).tolist()
+    doorways: dict[int, set[tuple[int, int]]] = {}
+    for stretch in played:
+        if not stretch.first_step:
+            is_door = stretch.trajectory.sensors["world"][0, ..., 0] == cells.OPEN_DOOR  # [B, X, Y]; shut ones too
+        poses = stretch.trajectory.next_sensors["pose"][stretch.live]
+        for column, (x, y, _) in zip(np.nonzero(stretch.live)[1], poses.tolist(), strict=True):
+            doorways.setdefault(stretch.first_episode + column, set()).update([(x, y)] if is_door[column, x, y] else [])
+    return np.bincount([len(each) for each in doorways.values()], minlength=is_door[0].sum() + 1).tolist()
+
+
+def curve(series: Series) -> list[float]:
+    """The mean return of the episodes in each equal part of training. It is 0 before the first, and once diverged."""
+    frames = series.curve("frames")[0]
+    parts = np.ceil(frames * CURVE_POINTS / frames[-1])
+    (returns,) = series.episode_means("return_mean", parts.searchsorted(parts))
+    returns[frames >= min(series.diverged.values(), default=np.inf)] = 0
+    last_rows = parts.searchsorted(np.arange(CURVE_POINTS) + 1, "right")
+    return np.nan_to_num(np.append(0, returns)[last_rows]).tolist()
 
 
 def measure(trial: Trial, folder: Path) -> dict[str, Any]:
     variant = trial.variant
     run = jaxplore.train(variant.model_dump(mode="json"), seeds=[trial.seed], out=folder, resume=True)
-    returns = run.metrics["return_mean"]
-    result = {
+    (series,) = select(run, None, None)
+    result: dict[str, Any] = {
         "key": trial.key,
         "task": variant.env.id,
         "bonus": variant.bonus.name,
         "scores": _scores(run, trial),
-        "curve": [float(np.nan_to_num(mean(part))) for part in np.array_split(returns, CURVE_POINTS)],
+        "curve": curve(series),
+        "curve_over": "episodes",
         "frames_per_second": round(np.median(run.metrics["frames_per_second"])),
     }
-    if variant.bonus.name in ("ride", "ride-simclr") and "N7-S8" in variant.env.id:
+    is_sound = result["scores"][variant.env.id]["return_mean"] is not None
+    if is_sound and variant.bonus.name in ("ride", "ride-simclr") and "N7-S8" in variant.env.id:
         result |= _embedding(run)
-    if variant.task_agnostic and "MultiRoom" in variant.env.id:
-        (subject,) = subjects(select(run, None, None), None)
+    if is_sound and variant.task_agnostic and "MultiRoom" in variant.env.id:
+        (subject,) = subjects([series], None)
         result["rooms"] = rooms_entered(subject.play(range(AGNOSTIC_EPISODES)))
     return json.loads(json.dumps(result), parse_float=lambda text: float(f"{float(text):.4g}"))

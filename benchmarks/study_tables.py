@@ -9,10 +9,13 @@ from studies import read_results, trials
 
 from jaxplore.analysis.evaluation import SUITES
 from jaxplore.analysis.series import short_task
+from jaxplore.training.variant import Variant
 
 Rows = list[dict[str, str]]
 NOT_RUN = "not run"
 TUNING_MARGIN = 0.02
+_FRAMES_PER_ROW = 25_000
+"""`log.every_frames` of the runs whose curves are over rows."""
 
 # By task: the published return and its frames, and the return that we aim for.
 TARGETS = {
@@ -42,13 +45,16 @@ class Entry:
     env: str
     frames: int
     results: list[Any]
+    row_frames: Sequence[int] = ()
+    """The frames of each row of its `metrics.csv`."""
 
     @property
     def task(self) -> str:
         return short_task(self.env)
 
     def scores(self, metric: str = "return_mean", env: str | None = None) -> list[float]:
-        return [result["scores"][env or self.env][metric] for result in self.results]
+        """NaN for a seed that diverged."""
+        return np.array([result["scores"][env or self.env][metric] for result in self.results], float).tolist()
 
     @property
     def curves(self) -> np.ndarray:
@@ -56,7 +62,22 @@ class Entry:
 
     @property
     def curve_frames(self) -> np.ndarray:
-        return np.linspace(0, self.frames, self.curves.shape[1] + 1)[1:]
+        """[seeds, points]: where the part of training that each point averages ends.
+
+        A curve that is not over episodes is over rows, of which its first points each took one more than the rest.
+        """
+        points = self.curves.shape[1]
+        even = np.linspace(0, self.frames, points + 1)[1:]
+        by_rows = [
+            part[-1] for part in np.array_split(self.row_frames if len(self.row_frames) >= points else even, points)
+        ]
+        return np.array([even if result.get("curve_over") == "episodes" else by_rows for result in self.results])
+
+
+def row_frames(variant: Variant) -> list[int]:
+    each = variant.learner.frames_per_update
+    every, total = max(1, _FRAMES_PER_ROW // each) * each, variant.updates * each
+    return [*range(every, total, every), total]
 
 
 def entries(study: str) -> list[Entry]:
@@ -65,7 +86,7 @@ def entries(study: str) -> list[Entry]:
     for trial in trials(study):
         variant = trial.variant
         name = variant.bonus.name if "bonus.name=" in trial.label else trial.label.split(",")[0]
-        entry = found.setdefault(trial.label, Entry(name, variant.env.id, variant.frames, []))
+        entry = found.setdefault(trial.label, Entry(name, variant.env.id, variant.frames, [], row_frames(variant)))
         entry.results += [recorded[trial.key]] if trial.key in recorded else []
     return list(found.values())
 
@@ -73,8 +94,9 @@ def entries(study: str) -> list[Entry]:
 def by_seed(values: Sequence[float], digits: int = 3) -> str:
     if not values:
         return NOT_RUN
-    each = ", ".join(f"{value:.{digits}f}" for value in values)
-    return f"{np.mean(values):.{digits}f} ({each})" if len(values) > 1 else each
+    numbers = np.array(values, float)
+    mean, *each = ("diverged" if np.isnan(x) else f"{x:.{digits}f}" for x in (numbers.mean(), *numbers))
+    return f"{mean} ({', '.join(each)})" if len(each) > 1 else mean
 
 
 def _millions(frames: float) -> str:
@@ -109,7 +131,9 @@ def _race(entry: Entry, best: float) -> str:
     if not entry.results:
         return NOT_RUN
     frames = np.median(np.where(entry.curves >= 0.9 * best, entry.curve_frames, np.inf).min(1))
-    return by_seed(entry.scores()) + (f"; {_millions(frames)}" if np.isfinite(frames) and best > 0.5 else "")
+    return by_seed(entry.scores()) + (
+        f"; {_millions(float(f'{frames:.2g}'))}" if np.isfinite(frames) and best > 0.5 else ""
+    )
 
 
 def _raced(*studies: str) -> list[tuple[Entry, str]]:
@@ -117,7 +141,7 @@ def _raced(*studies: str) -> list[tuple[Entry, str]]:
     found = [entry for study in studies for entry in entries(study)]
 
     def best(env: str) -> float:
-        return max((np.mean(entry.scores()) for entry in found if entry.results and entry.env == env), default=0)
+        return np.nanmax([0, *(np.mean(entry.scores()) for entry in found if entry.results and entry.env == env)])
 
     return [(entry, _race(entry, best(entry.env))) for entry in found]
 
@@ -226,13 +250,17 @@ def _measured(studies: Sequence[str], measure: str) -> Iterator[tuple[dict[str, 
     for study in studies:
         for entry in entries(study):
             if any(measure in result for result in entry.results):
-                yield {"Bonus": entry.name.split()[0]} | _trained(study, entry), entry
+                lost = sum(measure not in result for result in entry.results)
+                yield (
+                    {"Bonus": entry.name.split()[0] + f" (+{lost} diverged)" * bool(lost)} | _trained(study, entry),
+                    entry,
+                )
 
 
 def embeddings(*studies: str) -> Rows:
     rows = []
     for row, entry in _measured(studies, "auc"):
-        results = entry.results
+        results = [result for result in entry.results if "auc" in result]
         areas = {"AUC": [r["auc"] for r in results], "AUC untrained": [r["untrained_auc"] for r in results]}
         paid = {kind: [r["actions"][kind] for r in results] for kind in ("Open door", "Turn", "Move forward")}
         rows.append(row | {title: by_seed(each) for title, each in (areas | paid).items()})
@@ -242,7 +270,7 @@ def embeddings(*studies: str) -> Rows:
 def rooms(*studies: str) -> Rows:
     rows = []
     for row, entry in _measured(studies, "rooms"):
-        counts = [np.array(result["rooms"]) for result in entry.results]
+        counts = [np.array(result["rooms"]) for result in entry.results if "rooms" in result]
         entered = by_seed([np.average(np.arange(len(each)) + 1, weights=each) for each in counts], 1)
         last = by_seed([each[-1] / each.sum() for each in counts], 2)
         rows.append(row | {"Rooms entered": entered, "Enters all": last, "Return": by_seed(entry.scores())})

@@ -11,8 +11,10 @@ import pytest
 from minigrid.core.constants import OBJECT_TO_IDX
 
 from jaxplore.analysis import evaluate
-from jaxplore.analysis.play import Episodes
+from jaxplore.analysis.play import Stretch
+from jaxplore.analysis.series import select
 from jaxplore.runs.config import resolve
+from tests.analysis.folders import logged
 from tests.support import GRID, ROOT
 
 
@@ -167,5 +169,55 @@ def test_a_room_counts_once_and_only_before_the_episode_ends(benchmark_module):
     walks = np.array([[0, 0, 1, 2], [1, 0, 1, 2], [1, 2, 3, 4]]).T
     done = np.array([[0, 1, 0, 0], [0, 0, 0, 1], [0, 0, 0, 1]], bool).T
     pose = np.stack([walks, 0 * walks, 0 * walks], -1)
-    trajectory = SimpleNamespace(sensors={"world": corridor}, next_sensors={"pose": pose}, done=done, first=done)
-    assert benchmark_module("study_measures").rooms_entered(Episodes(trajectory, None)) == [1, 1, 1]
+    live = np.cumsum(done, 0) == done
+    stretches = [
+        Stretch(
+            SimpleNamespace(sensors={"world": corridor}, next_sensors={"pose": pose[t]}),
+            None,
+            live[t],
+            None,
+            0,
+            t.start,
+        )
+        for t in (slice(0, 2), slice(2, 4))
+    ]
+    assert benchmark_module("study_measures").rooms_entered(stretches) == [1, 1, 1]
+
+
+def test_a_recorded_curve_weighs_each_episode_once(benchmark_module):
+    # In each 25th of training, 99 episodes return a hundredth of its number, and a lone one returns 1.
+    rows = [
+        {"frames": 2000 * part + frames, "scored_episodes": 100 * part + count, "return_mean": value}
+        for part in range(25)
+        for frames, count, value in ((1000, 99, part / 100), (2000, 100, 1))
+    ]
+    (series,) = select(logged({"a": [rows]}, num_envs=8), None, None)
+    expected = [(0.99 * part + 1) / 100 for part in range(25)]
+    assert benchmark_module("study_measures").curve(series) == pytest.approx(expected)
+
+
+def test_a_point_of_a_curve_over_rows_stands_at_the_frames_of_its_last_row(benchmark_module, trial_of):
+    tables = benchmark_module("study_tables")
+    rows = tables.row_frames(trial_of({"frames": "1M", "learner.num_envs": 64, "learner.unroll": 64}).variant)
+    results = [{"curve": [0] * 25}, {"curve": [0] * 25, "curve_over": "episodes"}]
+    over_rows, over_episodes = tables.Entry("a", "Task", 1_000_000, results, rows).curve_frames
+    # Of 41 rows, each of six updates, the first 16 points took two each.
+    assert over_rows[[0, 15, 16, 24]].tolist() == [2 * 24_576, 32 * 24_576, 33 * 24_576, 244 * 4096]
+    assert over_episodes[[0, 24]].tolist() == [40_000, 1_000_000]
+
+
+def test_no_published_race_is_decided_by_a_spike_or_by_the_first_episodes(benchmark_module, studies):
+    tables = benchmark_module("study_tables")
+    for study in set(studies.STUDIES) - {"tuning"}:
+        found = tables.entries(study)
+        for entry in found:
+            best = max(np.mean(other.scores()) for other in found if other.env == entry.env)
+            for curve in entry.curves if best > 0.5 else ():
+                for first in np.flatnonzero(curve >= 0.9 * best)[:1]:
+                    assert first > 0 and curve[first : first + 2].min() > 0.75 * best, (study, entry.name)
+
+
+def test_a_seed_that_diverged_is_named_in_a_cell_and_gives_no_mean(benchmark_module):
+    tables = benchmark_module("study_tables")
+    entry = tables.Entry("a", "Task", 1, [{"scores": {"Task": {"return_mean": value}}} for value in (0.5, None)])
+    assert tables.by_seed(entry.scores()) == "diverged (0.500, diverged)"
