@@ -55,4 +55,6 @@ def peak_megabytes(statements):
     """Of a fresh process. Its own count of its pages, unlike `getrusage`, leaves out those of its parent."""
     program = f"from jaxplore import analysis\n{statements}\nprint(open('/proc/self/status').read())"
     status = subprocess.run([sys.executable, "-c", program], check=True, stdout=subprocess.PIPE, text=True).stdout
-    return int(status.partition("VmHWM:")[2].split()[0]) / 1024
+    megabytes = int(status.partition("VmHWM:")[2].split()[0]) / 1024
+    print(f"Peak: {megabytes:.0f} MB")
+    return megabytes
