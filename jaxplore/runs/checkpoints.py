@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import tempfile
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +13,9 @@ import numpy as np
 
 from jaxplore.errors import UsageError, warn
 from jaxplore.runs.disk import sync, writing
+
+_UNFINISHED = "-tmp"
+"""The end of a checkpoint's name while it is being written or removed."""
 
 
 class Checkpoint(NamedTuple):
@@ -28,21 +32,38 @@ def _checksum(state: Path, meta: dict[str, Any]) -> int:
     return checksum
 
 
-def _seal(state: Path, meta: dict[str, Any]) -> None:
-    """Write `meta.json` beside the arrays, and bring all to the disk, which orbax leaves to chance."""
-    files = (path for path in state.rglob("*") if path.is_file() and path.name != "_CHECKPOINT_METADATA")
-    meta = {**meta, "files": sorted(f"state/{path.relative_to(state).as_posix()}" for path in files)}
-    (state.parent / "meta.json").write_text(json.dumps({**meta, "crc32": _checksum(state, meta)}))
-    for entry in [*state.parent.rglob("*"), state.parent]:
-        sync(entry)
-
-
-def _orbax() -> tuple[Any, Any]:
-    """The module, and the options by which this process acts alone."""
+def _orbax() -> Any:
+    """A checkpointer by which this process acts alone."""
     import orbax.checkpoint as ocp  # It takes a second to import, which a run need not wait for.
 
     index = jax.process_index()
-    return ocp, ocp.options.MultiprocessingOptions(primary_host=index, active_processes={index})
+    alone = ocp.options.MultiprocessingOptions(primary_host=index, active_processes={index})
+    return ocp.Checkpointer(ocp.PyTreeCheckpointHandler(multiprocessing_options=alone), multiprocessing_options=alone)
+
+
+def _write(arrays: dict[str, np.ndarray], state: Path) -> None:
+    """By way of a local folder: orbax locks files and syncs folders, and fails on a mount that cannot."""
+    with tempfile.TemporaryDirectory(prefix="jaxplore-") as local:
+        # Orbax's storage layer reports a full disk as a ValueError.
+        with writing(Path(local), (OSError, ValueError)):
+            _orbax().save(source := Path(local, "state"), arrays)
+        for file in filter(Path.is_file, source.rglob("*")):
+            (target := state / file.relative_to(source)).parent.mkdir(parents=True, exist_ok=True)
+            if file.name == "commit_success.txt":
+                target.write_text("")  # Orbax notes an absolute path there, which must not travel with a shared run.
+            else:
+                shutil.copyfile(file, target)
+
+
+def _seal(state: Path, meta: dict[str, Any]) -> None:
+    """Write `meta.json` beside the arrays, and bring all to the disk."""
+    files = (path for path in state.rglob("*") if path.is_file() and path.name != "_CHECKPOINT_METADATA")
+    meta = {**meta, "files": sorted(f"state/{path.relative_to(state).as_posix()}" for path in files)}
+    for entry in [*state.rglob("*"), state]:
+        sync(entry)
+    (state.parent / "meta.json").write_text(json.dumps({**meta, "crc32": _checksum(state, meta)}))
+    sync(state.parent / "meta.json")
+    sync(state.parent)
 
 
 @dataclass(frozen=True)
@@ -56,32 +77,22 @@ class Checkpoints:
     def save(self, checkpoint: Checkpoint, keep: int) -> None:
         """It appears whole or not at all, and older ones go only after it has."""
         update, arrays, meta = checkpoint
-        ocp, alone = _orbax()
-
-        class Sealing(ocp.PyTreeCheckpointHandler):  # type: ignore[name-defined]
-            def finalize(self, directory: Any) -> None:
-                super().finalize(directory)
-                _seal(Path(directory), meta)
-
-        handlers = ocp.handlers.DefaultCheckpointHandlerRegistry()
-        handlers.add("state", ocp.args.PyTreeSave, Sealing(multiprocessing_options=alone))
-        options = ocp.CheckpointManagerOptions(
-            max_to_keep=keep,
-            create=False,
-            cleanup_tmp_directories=True,
-            enable_async_checkpointing=False,
-            multiprocessing_options=alone,
-            save_root_metadata=False,
-        )
-        # Orbax's storage layer reports a full disk as a ValueError.
-        with writing(self.path / str(update), (OSError, ValueError)):
-            self.path.mkdir(parents=True, exist_ok=True)
-            with ocp.CheckpointManager(self.path.absolute(), options=options, handler_registry=handlers) as saver:
-                saver.save(update, args=ocp.args.Composite(state=ocp.args.PyTreeSave(arrays)), force=True)
-            # Orbax notes the folder's absolute path there, which must not travel with a shared run.
-            for note in self.path.glob(f"{update}/**/commit_success.txt"):
-                note.write_text("")
+        unfinished = self.path / f"{update}{_UNFINISHED}"
+        with writing(self.path / str(update)):
+            self._clear_unfinished()
+            _write(arrays, unfinished / "state")
+            _seal(unfinished / "state", meta)
+            unfinished.rename(self.path / str(update))
             sync(self.path)
+            for old in self.updates()[keep:]:
+                (self.path / str(old)).rename(self.path / f"{old}{_UNFINISHED}")
+            self._clear_unfinished()
+
+    def _clear_unfinished(self) -> None:
+        # Earlier releases had two other names. NFS cannot remove a file that a reader has open, so that can wait.
+        for pattern in (f"[0-9]*{_UNFINISHED}*", "[0-9]*.partial"):
+            for folder in self.path.glob(pattern):
+                shutil.rmtree(folder, ignore_errors=True)
 
     def _checked_meta(self, update: int) -> dict[str, Any]:
         folder = self.path.absolute() / str(update)
@@ -100,20 +111,14 @@ class Checkpoints:
                 continue
             if index:
                 warn(f"The checkpoint {self.path / str(updates[0])} is damaged. Using {update}, an earlier one.")
-            ocp, alone = _orbax()
-            reader = ocp.Checkpointer(
-                ocp.PyTreeCheckpointHandler(multiprocessing_options=alone), multiprocessing_options=alone
-            )
-            return Checkpoint(update, reader.restore(self.path.absolute() / str(update) / "state"), meta)
+            return Checkpoint(update, _orbax().restore(self.path.absolute() / str(update) / "state"), meta)
         if updates:
-            raise UsageError(f"Every checkpoint in {self.path} is damaged. Delete that folder to start it again.")
+            raise UsageError(f"Every checkpoint in {self.path} is damaged. Put back a copy, or start again elsewhere.")
         return None
 
     def set_aside_after(self, update: int) -> None:
         """Make way for a run that goes on from `update`."""
         with writing(self.path):
-            for unfinished in self.path.glob("*.partial"):  # What a kill left of a save by an earlier release.
-                shutil.rmtree(unfinished)
             for damaged in (newer for newer in self.updates() if newer > update):
                 shutil.rmtree(self.path / f"{damaged}.damaged", ignore_errors=True)
                 (self.path / str(damaged)).rename(self.path / f"{damaged}.damaged")

@@ -1,6 +1,7 @@
 """Writes that survive a kill, a power cut or a full disk."""
 
 import contextlib
+import errno
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,6 +10,8 @@ from jaxplore.errors import RunError, UsageError
 
 PARTIAL = ".partial"
 """The suffix of anything that is still being written."""
+UNSUPPORTED = errno.EINVAL, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP
+"""How a network or FUSE mount says that it lacks a call."""
 
 
 @contextlib.contextmanager
@@ -31,18 +34,28 @@ def writing_to(path: Path) -> Iterator[None]:
 
 
 def sync(path: Path) -> None:
-    if os.name == "posix":  # Windows syncs neither folders nor files opened to read.
+    if os.name != "posix":  # Windows syncs neither folders nor files opened to read.
+        return
+    try:
         descriptor = os.open(path, os.O_RDONLY)
         try:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
+    except OSError as error:
+        # CIFS and FUSE mounts refuse to sync a folder, each in its own way. Only a file's error means lost data.
+        if error.errno not in UNSUPPORTED and not path.is_dir():
+            raise
+
+
+def replace_bytes(path: Path, data: bytes) -> None:
+    """The file holds either the old data or the new, whatever happens."""
+    partial = path.with_name(path.name + PARTIAL)
+    with writing(path):
+        partial.write_bytes(data)
+        sync(partial)
+        partial.replace(path)
 
 
 def replace_text(path: Path, text: str) -> None:
-    """The file holds either the old text or the new one, whatever happens."""
-    partial = path.with_name(path.name + PARTIAL)
-    with writing(path):
-        partial.write_text(text, encoding="utf-8", newline="")
-        sync(partial)
-        partial.replace(path)
+    replace_bytes(path, text.encode())
