@@ -1,13 +1,25 @@
 """Users' own classes, named in a config as `module:Class` or `path/to/file.py:Class`."""
 
-import importlib
+import contextlib
+import contextvars
+import importlib.util
 import sys
+import zlib
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
+from jaxplore.config.modules import Home, find, is_library
 from jaxplore.config.options import Options
-from jaxplore.errors import UsageError, unknown
+from jaxplore.errors import UsageError, unknown, warn
 
+Finder = Callable[[str], Home | None]
+
+homes: dict[str, Home] = {}
+"""The file behind each name that this process has loaded, or has been handed."""
+_finder: contextvars.ContextVar[Finder] = contextvars.ContextVar("finder", default=find)
+_as_imported: dict[Path, bytes] = {}
 # What was handed over as an object. A class from a notebook or a function body cannot be imported by name.
 _handed_over: dict[str, Any] = {}
 
@@ -18,7 +30,13 @@ def name_of(thing: Any) -> str:
     while not isinstance(thing, type) and _handed_over.get(name, thing) is not thing:
         name += "'"  # Unlike a class that was defined again, two lambdas or closures are two things.
     _handed_over[name] = thing
+    if not is_library(thing.__module__) and (home := find(thing.__module__)):
+        homes[name] = home
     return name
+
+
+def is_handed_over(name: str) -> bool:
+    return name in _handed_over
 
 
 def section_of(key: str, instance: Options) -> dict[str, Any]:
@@ -32,19 +50,60 @@ def section_of(key: str, instance: Options) -> dict[str, Any]:
     return settings
 
 
+@contextlib.contextmanager
+def found_by(finder: Finder) -> Iterator[None]:
+    """Within this, `finder` says which file a module's name or path stands for, and it may refuse."""
+    token = _finder.set(finder)
+    try:
+        yield
+    finally:
+        _finder.reset(token)
+
+
+def search_in(folder: Path) -> None:
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))
+
+
+def _import(home: Home) -> ModuleType:
+    search_in(home.root)
+    if _as_imported.setdefault(home.path, source := home.path.read_bytes()) != source:
+        warn(
+            f"{home.path} has changed since this process imported it. Restart Python to be sure of which version runs."
+        )
+    if (usual := find(home.module)) and usual.path.samefile(home.path):
+        return importlib.import_module(home.module)
+    # Another file has this module's name, and an ordinary import would run that one.
+    name = f"{home.module.replace('.', '_')}_{zlib.crc32(bytes(home.path)):08x}"
+    if name not in sys.modules:
+        spec: Any = importlib.util.spec_from_file_location(name, home.path)
+        sys.modules[name] = importlib.util.module_from_spec(spec)
+        try:
+            spec.loader.exec_module(sys.modules[name])
+        except BaseException:
+            del sys.modules[name]
+            raise
+    return sys.modules[name]
+
+
 def load(name: str) -> Any:
     if name in _handed_over:
         return _handed_over[name]
     location, _, attribute = name.rpartition(":")
-    path = Path(location).expanduser()
-    folder, module_name = (path.parent, path.stem) if path.suffix == ".py" else (Path(), location)
-    if str(folder.resolve()) not in sys.path:
-        sys.path.append(str(folder.resolve()))
-    importlib.invalidate_caches()
+    home = None if is_library(location) else _finder.get()(location)
+    if not home and location.endswith(".py"):
+        raise UsageError(f"Cannot import {location!r} for {name!r}: there is no such file.")
     try:
-        module = importlib.import_module(module_name)
-    except (ImportError, SyntaxError, ValueError, TypeError) as error:
+        module = _import(home) if home and location != "__main__" else importlib.import_module(location)
+    except (ImportError, SyntaxError, ValueError, TypeError, OSError) as error:
         raise UsageError(f"Cannot import {location!r} for {name!r}: {error}.") from None
+    if home:
+        homes[name] = home
+    if location == "__main__" and not hasattr(module, attribute):
+        raise UsageError(
+            f"{attribute} was defined in the script or notebook that trained, which cannot be imported without running "
+            "it again. Open the run from there, or define the class in a file of its own."
+        )
     if not hasattr(module, attribute):
         classes = [key for key, value in vars(module).items() if isinstance(value, type)]
         raise unknown(f"class of {location}", attribute, classes, "The module has no such name.")
