@@ -134,10 +134,11 @@ class Series:
 
     def env(self, task: str | None = None, changes: Mapping[str, Any] | None = None) -> EnvOptions:
         """The run's own environment, or another task seen in the same way."""
-        task, schema = env_schema(task or self.task)
+        is_own = not task or task == self.task
+        task, schema = env_schema(self.run._task_to_play(self.variant, task))
         saved = self.settings["env"]
         kept = {key: saved[key.casefold()] for key in schema.model_fields if key.casefold() in saved}
-        if task != self.task:
+        if not is_own and task != self.task:
             kept = {key: value for key, value in kept.items() if key not in schema.of_the_task}
         kept.pop("fixed_start", None)
         changes = flatten(changes or {})

@@ -2,9 +2,11 @@
 
 import sys
 import warnings
+from typing import Annotated
 
 import typer
 
+import jaxplore
 from jaxplore.cli import analysis, checking, listing, training
 from jaxplore.errors import RunError, UsageError
 
@@ -24,6 +26,19 @@ app.command("render")(analysis.render)
 app.command("analyze")(analysis.analyze)
 app.command("list")(listing.list_names)
 app.command("check")(checking.check)
+
+
+def _show_version(is_asked: bool) -> None:
+    if is_asked:
+        print(f"jaxplore {jaxplore.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

@@ -9,10 +9,11 @@ from typing import Annotated, Any
 from rich.console import Console
 from typer import Argument, Option
 
-from jaxplore.cli.training import pairs
+from jaxplore.cli.training import Trust, pairs
 from jaxplore.config.options import parse_number, split_list
 from jaxplore.errors import UsageError, unknown
 from jaxplore.runs.disk import writing_to
+from jaxplore.runs.metrics_file import SUPERSEDED
 from jaxplore.runs.run import Run
 
 RunFolders = Annotated[list[str], Argument(metavar="RUN...", show_default=False)]
@@ -39,11 +40,19 @@ def _seeds(texts: Sequence[str] | None) -> list[int]:
     return [_whole("--seed", item) for text in texts or () for item in split_list(text)]
 
 
-def _opened(runs: Sequence[str], out: Path | None = None, suffixes: Sequence[str] = ()) -> list[Any]:
-    opened = list(map(Run, runs))
+def _holds_metrics(path: Path) -> bool:
+    if path.parent.name == SUPERSEDED:
+        return path.parent.with_name("manifest.json").exists()
+    return path.name.casefold() == "metrics.csv" and path.with_name("manifest.json").exists()
+
+
+def _opened(
+    runs: Sequence[str], out: Path | None = None, suffixes: Sequence[str] = (), trust: bool = False
+) -> list[Any]:
+    opened = [Run(run, trust) for run in runs]
     if out and out.suffix.casefold() not in suffixes:
         raise UsageError(f"--out must end in {' or '.join(suffixes)}, and {out} does not.")
-    if out and out.name == "metrics.csv" and out.with_name("manifest.json").exists():
+    if out and _holds_metrics(out.expanduser().resolve()):
         raise UsageError(f"{out} holds a run's metrics. Choose another --out.")
     return opened
 
@@ -63,9 +72,10 @@ def evaluate(
     settings: Annotated[list[str] | None, Option("--set", metavar="env.KEY=VALUE", help="Change the task.")] = None,
     variant: Variants = None,
     seed: Seeds = None,
+    trust: Trust = False,
 ) -> None:
     """Play fresh levels with every variant and seed, beside a random policy."""
-    opened, tasks = _opened(runs), [task for text in env or () for task in split_list(text)]
+    opened, tasks = _opened(runs, trust=trust), [task for text in env or () for task in split_list(text)]
     options = {"episodes": _whole("--episodes", episodes), "settings": dict(pairs("--set", settings))}
     from jaxplore.analysis import evaluation
 
@@ -118,9 +128,10 @@ def render(
     level: Level = None,
     variant: Annotated[str | None, Option(metavar="NAME", help="By default the first.")] = None,
     seed: OneSeed = None,
+    trust: Trust = False,
 ) -> None:
     """Animate an episode: the world, the agent's view, its coverage map and the bonus."""
-    opened = _opened([run], out, [".gif"])
+    opened = _opened([run], out, [".gif"], trust)
     from jaxplore.analysis import animation
 
     print(f"Wrote {animation.render(opened, out, env=env, level=level, variant=variant, seed=seed)}")
@@ -135,6 +146,7 @@ def analyze(
     episodes: Episodes = None,
     variant: Variants = None,
     seed: OneSeed = None,
+    trust: Trust = False,
 ) -> None:
     """Draw the RIDE-SimCLR paper's figures. Several runs are compared on the same levels."""
     if (figure := figure.casefold()) not in (names := ("heatmap", "visits", "actions", "roc")):
@@ -142,7 +154,7 @@ def analyze(
     if level is not None and figure in names[2:]:
         raise UsageError(f"--level does not apply to {figure}, which plays many levels.")
     out = out or Path(f"{figure}.png")
-    opened = _opened(runs, out, _FIGURES)
+    opened = _opened(runs, out, _FIGURES, trust)
     options: dict[str, Any] = {"env": env, "episodes": _whole("--episodes", episodes), "variant": variant, "seed": seed}
     from jaxplore.analysis import action_kinds, embedding_roc, level_maps, text_tables
 

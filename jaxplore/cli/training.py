@@ -14,7 +14,10 @@ from typer import Argument, Option
 from jaxplore.cores import core_count
 from jaxplore.errors import Interrupted, RunError, UsageError
 from jaxplore.runs.config import Config
+from jaxplore.runs.output import say
 from jaxplore.runs.train import train_with
+
+Trust = Annotated[bool, Option("--trust", help="Let code inside a run folder run. It can do anything.")]
 
 
 def pairs(flag: str, items: Sequence[str] | None) -> list[tuple[str, str]]:
@@ -45,6 +48,7 @@ def train(
     sweep: Annotated[list[str] | None, Option(metavar="KEY=V1,V2", help="Cross these values with the seeds.")] = None,
     out: Annotated[str | None, Option(metavar="DIR", help="The run folder. By default a new one in runs/.")] = None,
     resume: Annotated[bool, Option("--resume", help="Continue the run in --out, or start it.")] = False,
+    trust: Trust = False,
 ) -> None:
     """Train agents. With no arguments: ViewX with PPO on MiniGrid-KeyCorridorS3R3-v0, for 1M frames."""
     flags = {"env": env, "bonus": bonus, "learner": learner, "seeds": seeds, "frames": frames}
@@ -55,7 +59,7 @@ def train(
         raise UsageError("--sweep names one key twice. Give all its values at once, as in KEY=V1,V2.")
     try:
         run = train_with(
-            config, [layer | ({"sweep": dict(swept)} if swept else {})], out, resume, _one_cpu_device_per_core
+            config, [layer | ({"sweep": dict(swept)} if swept else {})], out, resume, _one_cpu_device_per_core, trust
         )
     except (Interrupted, RunError) as stop:
         if stop.folder is None:
@@ -67,6 +71,9 @@ def train(
             *["--resume"] * (not resume),
         ]
         prefix, status = ("", 128 + stop.signal) if isinstance(stop, Interrupted) else ("Error: ", 1)
-        print(f"{prefix}{stop} Resume with:\n{shlex.join(again)}", file=sys.stderr)
+        say(f"{prefix}{stop} Resume with:\n{shlex.join(again)}", sys.stderr)
         raise typer.Exit(status) from None
-    print(f"Done. The run is in {run.path}")
+    finally:
+        for stream in (sys.stdout, sys.stderr):  # Progress and warnings may be stuck before a closed pipe.
+            say("", stream, end="")
+    say(f"Done. The run is in {run.path}", sys.stdout)

@@ -5,6 +5,7 @@ import contextlib
 import importlib.util
 import os
 import sys
+import sysconfig
 from collections.abc import Iterator, Sequence
 from importlib.machinery import PathFinder
 from pathlib import Path
@@ -29,7 +30,8 @@ class Home(NamedTuple):
 
     @property
     def is_installed(self) -> bool:
-        return not {"site-packages", "dist-packages"}.isdisjoint(self.root.parts)
+        is_standard = self.root.is_relative_to(sysconfig.get_path("stdlib"))
+        return is_standard or not {"site-packages", "dist-packages"}.isdisjoint(self.root.parts)
 
 
 def absolute(path: str | Path) -> Path:
@@ -58,7 +60,7 @@ def find_in(module: str, folders: Sequence[str | Path]) -> Home | None:
 def _descend(module: str, spec: importlib.machinery.ModuleSpec | None, parts: list[str]) -> Home | None:
     for part in parts:
         spec = spec and PathFinder.find_spec(part, list(spec.submodule_search_locations or ()))
-    return _home(module, spec and spec.origin) if spec else None
+    return _home(module, spec.origin) if spec else None
 
 
 def find(location: str) -> Home | None:

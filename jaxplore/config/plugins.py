@@ -30,7 +30,7 @@ def name_of(thing: Any) -> str:
     while not isinstance(thing, type) and _handed_over.get(name, thing) is not thing:
         name += "'"  # Unlike a class that was defined again, two lambdas or closures are two things.
     _handed_over[name] = thing
-    if not is_library(thing.__module__) and (home := find(thing.__module__)):
+    if not is_library(module := str(thing.__module__)) and (home := find(module)):
         homes[name] = home
     return name
 

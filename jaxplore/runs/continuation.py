@@ -36,18 +36,16 @@ def _difference(saved: Mapping[str, Any], wanted: Mapping[str, Any]) -> str | No
 
 
 def _variant_difference(saved: Variant, wanted: Variant) -> str | None:
-    if wanted.updates < saved.updates and wanted.learner.frames_per_update == saved.learner.frames_per_update:
-        return f"frames was {saved.frames}, and is now {wanted.frames}"
     free: Any = {"frames": True, "env": saved.env.of_the_machine}
     settings = (v.model_dump(exclude=free) for v in (saved, _with_horizons(wanted, saved)))
     return _difference(*settings)
 
 
 def as_resumed(config: Config, saved: Config) -> Config:
-    """`config` as a continuation of `saved`. It may have more frames, seeds or variants, and other devices."""
+    """`config` as a continuation of `saved`. It may have other frames and devices, and more seeds or variants."""
 
     def refuse(difference: str) -> UsageError:
-        return UsageError(f"Cannot resume: {difference}. Resuming can only raise frames, or add seeds or variants.")
+        return UsageError(f"Cannot resume: {difference}. Resuming can only change frames, or add seeds or variants.")
 
     if missing := [seed for seed in saved.seeds if seed not in config.seeds]:
         raise refuse(f"the run has seed {missing[0]}, which is now left out")
@@ -59,7 +57,7 @@ def as_resumed(config: Config, saved: Config) -> Config:
     for name, old in saved.variants.items():
         # A sweep that grows round a variant gives it another label. It keeps the one that its rows have.
         twins = (n for n, new in added.items() if n not in saved.variants and not _variant_difference(old, new))
-        label = name if name in added else next(twins, None)
+        label = name if name in added else min(twins, key=lambda n: added[n].updates < old.updates, default=None)
         if label is None:
             raise refuse(f"the run has the variant {name!r}, which is now left out")
         if difference := _variant_difference(old, added[label]):
@@ -67,3 +65,14 @@ def as_resumed(config: Config, saved: Config) -> Config:
         variants[name] = _with_horizons(added.pop(label), old)
     variants |= {name: _with_horizons(variant) for name, variant in added.items()}
     return config.model_copy(update={"variants": variants})
+
+
+def early_ends(config: Config, saved: Config) -> list[str]:
+    """What to say where a lowered budget ends before the schedules do."""
+    notices = (
+        f"The run now ends at {new.frames:,} frames, but its learning rate still decays over the {span:,} that it "
+        "began with. It will differ from a run that had this budget from the start."
+        for name, old in saved.variants.items()
+        if (new := config.variants[name]).frames < min(old.frames, span := new.learner.decay_frames or 0)
+    )
+    return list(dict.fromkeys(notices))

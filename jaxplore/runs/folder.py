@@ -1,20 +1,18 @@
-"""A run folder: where things lie in it, and who may write to it."""
+"""A run folder: where things lie in it, and its small files."""
 
-import contextlib
 import json
 import uuid
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import filelock
-
+from jaxplore.config.files import read_yaml
 from jaxplore.errors import UsageError
+from jaxplore.runs.checkpoints import Checkpoints
 from jaxplore.runs.disk import PARTIAL, replace_text
+from jaxplore.runs.lock import LOCK
 
 FORMAT_VERSION = 3
-_LOCK = ".lock"
 
 
 class Group(NamedTuple):
@@ -25,6 +23,11 @@ class Group(NamedTuple):
     """(variant, seed)."""
     width: int
     """How many run under one `vmap`. It affects the last bits of results, so it is kept for good."""
+
+
+def settings_by_variant(config: dict[str, Any]) -> dict[str, Any]:
+    """Of a `config.yaml`."""
+    return config.get("variants") or {"default": config}
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,10 @@ class RunFolder:
     @property
     def metrics_file(self) -> Path:
         return self.path / "metrics.csv"
+
+    @property
+    def saves_file(self) -> Path:
+        return self.path / "saves.json"
 
     def checkpoints(self, group: Group) -> Path:
         return self.path / "checkpoints" / group.name
@@ -75,10 +82,48 @@ class RunFolder:
         return self.manifest().get("first_format", 1) if self.is_started else FORMAT_VERSION
 
     def groups(self) -> list[Group]:
-        return [
-            Group(group["name"], tuple(map(tuple, group["members"])), group["width"])
-            for group in self.manifest()["groups"]
-        ]
+        manifest = self.manifest()
+        try:
+            return [
+                Group(str(group["name"]), tuple((name, seed) for name, seed in group["members"]), group["width"])
+                for group in manifest["groups"]
+            ]
+        except (KeyError, TypeError, ValueError):
+            raise UsageError(f"{self.manifest_file} is damaged: its groups cannot be read.") from None
+
+    def saved_config(self) -> dict[str, Any]:
+        """`config.yaml` as text, which runs no code. Today's defaults must not stand in for what it has lost."""
+        config = read_yaml(self.config_file)
+        try:
+            is_whole = [int(seed) for seed in config["seeds"]] and all(
+                isinstance(settings["env"]["id"], str) and isinstance(settings["bonus"]["name"], str)
+                for settings in settings_by_variant(config).values()
+            )
+        except (KeyError, TypeError, ValueError, AttributeError):
+            is_whole = False
+        if not is_whole:
+            fault = "is damaged: it must list the seeds, and each variant's env and bonus" if config else "is empty"
+            raise UsageError(f"{self.config_file} {fault}. Put back the one that the run saved.")
+        return config
+
+    def _noted_saves(self) -> dict[str, int]:
+        try:
+            return {name: int(update) for name, update in json.loads(self.saves_file.read_bytes()).items()}
+        except FileNotFoundError:
+            return {}
+        except (OSError, ValueError, TypeError, AttributeError):
+            raise UsageError(f"{self.saves_file} is damaged. Delete it: the run can do without.") from None
+
+    def updates_saved(self) -> dict[str, int]:
+        """By group, the update of its last checkpoint, even if that has since been deleted."""
+        noted = self._noted_saves()
+        return {
+            group.name: max([noted.get(group.name, 0), *Checkpoints(self.checkpoints(group)).updates()])
+            for group in self.groups()
+        }
+
+    def note_saves(self, updates: dict[str, int]) -> None:
+        replace_text(self.saves_file, json.dumps(self._noted_saves() | updates) + "\n")
 
     def write_manifest(self, manifest: dict[str, Any], groups: list[Group]) -> None:
         whole = {
@@ -92,7 +137,7 @@ class RunFolder:
     def check_usable(self, resume: bool) -> None:
         """Refuse a folder that holds anything but the run to resume."""
         try:
-            names = {entry.name for entry in self.path.iterdir()} - {_LOCK, self.manifest_file.name + PARTIAL}
+            names = {entry.name for entry in self.path.iterdir()} - {LOCK, self.manifest_file.name + PARTIAL}
         except FileNotFoundError:
             return
         except OSError as error:
@@ -100,21 +145,5 @@ class RunFolder:
         if names and not resume:
             advice = "Continue its run with --resume, or choose" if self.manifest_file.exists() else "Choose"
             raise UsageError(f"{self.path} is not empty. {advice} another --out.")
-        if names and self.manifest() and not self.is_started and (self.path / "checkpoints").exists():
+        if names and self.manifest() and not self.is_started and names & {"checkpoints", self.metrics_file.name}:
             raise UsageError(f"Cannot resume: {self.config_file} is missing.")
-
-    @contextlib.contextmanager
-    def locked(self) -> Iterator[None]:
-        """The operating system holds the lock, so a dead process's is already free."""
-        lock = filelock.FileLock(self.path / _LOCK, blocking=False)
-        try:
-            self.path.mkdir(parents=True, exist_ok=True)
-            lock.acquire()
-        except filelock.Timeout:
-            raise UsageError(f"Another process is writing to {self.path}.") from None
-        except OSError as error:
-            raise UsageError(f"Cannot use {self.path} as a run folder: {error.strerror}.") from None
-        try:
-            yield
-        finally:
-            lock.release()

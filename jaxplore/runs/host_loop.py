@@ -8,15 +8,18 @@ from functools import partial
 
 import numpy as np
 
-from jaxplore.config.files import to_yaml
 from jaxplore.errors import Interrupted, RunError, UsageError, warn
 from jaxplore.networks.agent import describe_policy
-from jaxplore.runs import machine, processes
+from jaxplore.runs import machine, processes, transfer
 from jaxplore.runs.checkpoints import Checkpoint, Checkpoints
-from jaxplore.runs.disk import replace_text
+from jaxplore.runs.code_copies import keep_copies
+from jaxplore.runs.config import Config
 from jaxplore.runs.earlier_checkpoints import upgraded
 from jaxplore.runs.folder import Group, RunFolder
+from jaxplore.runs.gaps import read_with_gaps
+from jaxplore.runs.lock import locked
 from jaxplore.runs.metrics_file import MetricsFile
+from jaxplore.runs.opening import open_folder
 from jaxplore.runs.plan import Plan
 from jaxplore.runs.progress import Progress
 from jaxplore.runs.recorder import Recorder
@@ -28,26 +31,28 @@ from jaxplore.training.trainer import Hyperparameters
 _CHUNK_SECONDS = 1.0
 
 
-def run_plan(plan: Plan, folder: RunFolder, progress: Progress, check_folder: Callable[[], None]) -> None:
+def run_plan(plan: Plan, folder: RunFolder, progress: Progress, saved_config: Callable[[], Config | None]) -> None:
+    """`saved_config` checks the folder again, since another process may have had it, and gives its run's config."""
     with contextlib.ExitStack() as stack:
         stop = stack.enter_context(StopRequest())
 
-        def open_folder() -> list[Group]:
-            stack.enter_context(folder.locked())
-            check_folder()  # Another process may have had the folder since it was first checked.
-            groups = plan.groups(folder.groups() if folder.is_started else [])
-            earlier = folder.manifest().get("notices", []) if folder.is_started else []
-            notices = list(dict.fromkeys([*earlier, *plan.config.notices]))
-            folder.write_manifest(machine.provenance() | {"id": folder.run_id(), "notices": notices}, groups)
-            replace_text(folder.config_file, to_yaml(plan.config.to_mapping()))
-            return groups
+        def take_folder() -> tuple[list[Group], str | None]:
+            stack.enter_context(locked(folder.path))
+            return open_folder(plan, folder, saved_config())
 
-        groups = processes.by_leader(open_folder)
+        def warn_of_new_gaps() -> None:
+            if (gaps := read_with_gaps(folder)[1]) and gaps != known_gaps:
+                warn(gaps)
+
+        groups, known_gaps = processes.by_leader(take_folder)
+        if plan.config.devices.split == "seeds" and processes.is_leader():
+            machine.warn_of_spare_devices(max(len(group.agents) for group in groups))
         try:
             _HostLoop(plan, folder, groups, progress, stop).run()
         except RunError as error:
             error.folder = str(folder.path)
             raise
+        processes.by_leader(warn_of_new_gaps)
 
 
 @dataclass
@@ -59,26 +64,43 @@ class _HostLoop:
     stop: StopRequest
 
     def run(self) -> None:
-        index = 0
+        index, has_copies = 0, False
         while index < len(self.groups):
             group, began = self.groups[index], time.monotonic()
             self._stop_if(processes.largest(self.stop.signal))
-            checkpoint = processes.by_leader(Checkpoints(self.folder.checkpoints(group)).newest)
+            checkpoint = self._newest(group)
             if not checkpoint and (parts := self.plan.narrowed(group)) != [group]:
                 self.groups[index : index + 1] = parts
                 processes.by_leader(lambda: self.folder.write_manifest(self.folder.manifest(), self.groups))
                 continue
-            name = group.agents[0][0]
-            if not checkpoint or checkpoint.update < self.plan.config.variants[name].updates:
-                self._announce(index, checkpoint)
-                metrics = MetricsFile(self.folder.metrics_file, self.plan.columns)
-                envs = self.plan.batch(group).trainer.envs
-                with (
-                    Recorder(self.folder, self.plan.config, group, metrics, self.progress) as recorder,
-                    envs.running(len(group.agents), checkpoint.update if checkpoint else 0) as check_envs,
-                ):
-                    self._train(group, recorder, checkpoint, began, check_envs)
+            updates = self.plan.config.variants[group.agents[0][0]].updates
+            has_work = not checkpoint or checkpoint.update < updates
+            metrics = MetricsFile(self.folder.metrics_file, self.plan.columns)
+            with Recorder(self.folder, self.plan.config, group, metrics, self.progress) as recorder:
+                if has_work:
+                    if not has_copies:  # Not before: a finished run stays tied to the code that trained it.
+                        processes.by_leader(self._keep_copies)
+                        has_copies = True
+                    self._announce(index, checkpoint)
+                    envs = self.plan.batch(group).trainer.envs
+                    with envs.running(len(group.agents), checkpoint.update if checkpoint else 0) as check_envs:
+                        self._train(group, recorder, checkpoint, began, check_envs)
+                processes.by_leader(partial(recorder.finish, has_work))
             index += 1
+
+    def _keep_copies(self) -> None:
+        keep_copies(self.folder, [self.plan.config.to_mapping(), *map(describe_policy, self.plan.policies())])
+
+    def _newest(self, group: Group) -> Checkpoint | None:
+        """Its arrays stay with the leader."""
+        whole = []
+
+        def read() -> Checkpoint | None:
+            whole.append(Checkpoints(self.folder.checkpoints(group)).newest())
+            return whole[0] and whole[0]._replace(arrays={})
+
+        outline = processes.by_leader(read)
+        return whole[0] if whole else outline
 
     def _stop_if(self, signal: int) -> None:
         if signal:
@@ -148,15 +170,21 @@ class _HostLoop:
                     "seconds": time.monotonic() - began,
                     "policy": describe_policy(batch.trainer.policy),
                 }
-                processes.by_leader(partial(recorder.save, Checkpoint(update, batch.to_host(state), meta)))
+                processes.by_leader(partial(recorder.save, Checkpoint(update, transfer.gathered(batch, state), meta)))
                 saved_at = time.monotonic()
             self._stop_if(signal)
             length = processes.largest(int(np.clip(length * _CHUNK_SECONDS / duration, 1, MAX_CHUNK)))
 
 
 def _restored(batch: Batch, checkpoint: Checkpoint) -> Flat:
-    arrays = upgraded(checkpoint.arrays, batch.shapes.arrays)
-    for name, shape in batch.shapes.arrays.items():
-        if name not in arrays or arrays[name].shape[1:] != shape.shape:
-            raise UsageError(f"Cannot resume: the code has changed, and the checkpoint's {name} no longer fits it.")
-    return batch.from_host({name: arrays[name] for name in batch.shapes.arrays})
+    fitting: Flat = {}
+
+    def fit() -> None:
+        arrays = upgraded(checkpoint.arrays, batch.shapes.arrays)
+        for name, shape in batch.shapes.arrays.items():
+            if name not in arrays or arrays[name].shape[1:] != shape.shape:
+                raise UsageError(f"Cannot resume: the code has changed, and the checkpoint's {name} no longer fits it.")
+            fitting[name] = arrays[name]
+
+    processes.by_leader(fit)
+    return transfer.scattered(batch, fitting)

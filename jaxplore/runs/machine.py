@@ -41,6 +41,26 @@ def warn_of_idle_gpu() -> None:
         )
 
 
+def warn_of_unclaimed_gpus(claimed: int) -> None:
+    """Under Slurm and Open MPI, JAX gives each process one GPU, however many its node has."""
+    visible = [name for name in os.environ.get("CUDA_VISIBLE_DEVICES", "").split(",") if name]
+    granted = os.environ.get("SLURM_GPUS_ON_NODE", "")
+    if (count := int(granted) if granted.isdecimal() else len(visible)) > claimed:
+        warn(
+            f"This job has {count} GPUs on this node, and uses {claimed}: JAX gives each process one. Start a process "
+            f"per GPU (--ntasks-per-node={count}), or set JAX_LOCAL_DEVICE_IDS={','.join(map(str, range(count)))}."
+        )
+
+
+def warn_of_spare_devices(agents: int) -> None:
+    """`agents` train at once, each on one device."""
+    if jax.default_backend() != "cpu" and agents < jax.device_count():
+        warn(
+            f"Only {agents} of {jax.device_count()} devices will be busy, since a seed trains on one. "
+            "Add seeds, or set devices.split=envs."
+        )
+
+
 def _nvidia_smi_lists_a_gpu() -> bool:
     """WSL has the tool, but no device files."""
     try:

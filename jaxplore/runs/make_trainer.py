@@ -1,6 +1,7 @@
 """`make_trainer`: from a config to the pure functions that `train` runs."""
 
 import functools
+from collections.abc import Sequence
 from typing import Any
 
 import jax
@@ -10,7 +11,7 @@ import numpy as np
 from jaxplore.config.layers import Source
 from jaxplore.errors import UsageError, warn
 from jaxplore.runs.config import Config, resolve
-from jaxplore.runs.run import Run
+from jaxplore.runs.run import Run, is_finite
 from jaxplore.training.trainer import Explorer, Trainer
 from jaxplore.training.variant import Variant
 from jaxplore.types import PyTree
@@ -29,17 +30,27 @@ def make_trainer(config: Source | Config = None, **overrides: Any) -> Trainer:
     return Trainer(variant, load_explorer(variant))
 
 
-def load_explorer(variant: Variant) -> Explorer | None:
-    """A seed takes the explorer of the same seed where there is one, or else the explorers in turn."""
+def load_explorer(variant: Variant, trust: bool = False, seeds: Sequence[int] | None = None) -> Explorer | None:
+    """A seed takes the explorer of the same seed where there is one, or else the explorers in turn.
+
+    Those that `seeds` take, by default all, must not have diverged.
+    """
     if not variant.explorer:
         return None
-    run = Run(variant.explorer)
-    agent = functools.cache(lambda seed: run.agent(seed, variant.explorer_variant))
+    run = Run(variant.explorer, trust)
+    agent = functools.cache(lambda seed: run._agent(seed, variant.explorer_variant))
+
+    def taken_by(seed: int) -> int:
+        return seed if seed in run.seeds else run.seeds[seed % len(run.seeds)]
+
+    for taken in map(taken_by, seeds or run.seeds):
+        if not is_finite(agent(taken).params):
+            raise UsageError(f"The explorer in {run.path}, seed {taken}, diverged: its weights are NaN or infinite.")
 
     def params_for(seed: Any) -> PyTree:
         with jax.ensure_compile_time_eval():
             if isinstance(seed, int):
-                return agent(seed if seed in run.seeds else run.seeds[seed % len(run.seeds)]).params
+                return agent(taken_by(seed)).params
             every = jax.tree.map(lambda *leaves: jnp.stack(leaves), *(agent(each).params for each in run.seeds))
         is_same = np.array(run.seeds, np.uint32) == seed
         index = jnp.where(is_same.any(), is_same.argmax(), (seed % len(run.seeds)).astype(int))

@@ -1,48 +1,32 @@
-"""`metrics.csv`: one row per variant, seed and logging step."""
+"""Writing `metrics.csv`: one row per variant, seed and logging step."""
 
 import csv
 import io
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import itertools
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from jaxplore.errors import UsageError
+from jaxplore.errors import UsageError, warn
 from jaxplore.runs.disk import replace_text, sync, writing
+from jaxplore.runs.metrics_table import read_table
 
 Row = dict[str, Any]
 LEADING = (
     *("variant", "seed", "frames", "seconds", "episodes", "return_mean", "success_rate", "episode_length"),
     *("cells_visited", "intrinsic_reward", "frames_per_second"),
 )
-_TYPES = {"variant": str, "seed": int, "frames": int, "episodes": int}
-
-
-def _read(path: Path) -> tuple[list[str], Iterator[Row]]:
-    text = path.read_text(encoding="utf-8-sig", errors="replace") if path.exists() else ""
-    # A kill may have cut the last line short.
-    reader = csv.DictReader(io.StringIO(text[: text.rfind("\n") + 1]))
-    return list(reader.fieldnames or LEADING), reader
-
-
-def read_columns(path: Path) -> dict[str, np.ndarray]:
-    """An array per column. Empty cells are NaN."""
-    names, reader = _read(path)
-    rows = list(reader)
-    try:
-        return {
-            name: np.array([_TYPES.get(name, float)(row[name] or "nan") for row in rows], _TYPES.get(name, float))
-            for name in dict.fromkeys([*LEADING, *names])
-        }
-    except (ValueError, KeyError) as error:
-        raise UsageError(f"{path} is damaged: {error}.") from None
+SUPERSEDED = "superseded"
+"""The folder, beside the file, for whatever is taken out of it."""
 
 
 class MetricsFile:
     def __init__(self, path: Path, columns: Iterable[str]) -> None:
         self.path = path
-        self.columns = list(dict.fromkeys([*LEADING, *_read(path)[0], *sorted(columns)]))
+        self.columns = list(dict.fromkeys([*LEADING, *sorted(columns)]))
+        self._size = 0
 
     def _text(self, rows: Iterable[Row], header: bool = False) -> str:
         text = io.StringIO()
@@ -52,21 +36,43 @@ class MetricsFile:
         writer.writerows(rows)
         return text.getvalue()
 
+    def _spare_path(self) -> Path:
+        folder = self.path.with_name(SUPERSEDED)
+        with writing(folder):
+            folder.mkdir(exist_ok=True)
+        return next(path for count in itertools.count(1) if not (path := folder / f"metrics-{count}.csv").exists())
+
     def rewind(self, frames: Mapping[tuple[str, int], int]) -> None:
-        """Drop the rows of each (variant, seed) past its `frames`, which are about to be run again."""
+        """Move out the rows of each (variant, seed) past its `frames`, which are about to be run again."""
+        table = read_table(self.path)
+        self.columns = list(dict.fromkeys([*LEADING, *table.names, *self.columns]))
+        is_past = table.column("frames") > [frames.get(agent, np.inf) for agent in table.agents()]
+        if is_past.any():  # They are kept, since a simulator or another device will not give the same again.
+            replace_text(self._spare_path(), self._text(itertools.compress(table.rows, is_past), header=True))
+        if is_past.any() or not table.is_tidy or table.names != self.columns:
+            replace_text(self.path, self._text(itertools.compress(table.rows, ~is_past), header=True))
+        self._size = self.path.stat().st_size
 
-        def is_kept(row: Row) -> bool:
-            return int(row["frames"]) <= frames.get((row["variant"], int(row["seed"])), np.inf)
-
+    def _mend_if_touched(self) -> None:
+        """Rows appended to a file that someone has deleted, cut or saved again could not be read."""
+        exists = self.path.exists()
+        if exists and self.path.stat().st_size == self._size:
+            return
+        outcome = "The rows that it still has are kept" if exists else "It starts again, without its earlier rows"
         try:
-            replace_text(self.path, self._text(filter(is_kept, _read(self.path)[1]), header=True))
-        except (ValueError, KeyError, TypeError) as error:
-            raise UsageError(f"{self.path} is damaged: {error}.") from None
+            self.rewind({})
+        except UsageError:
+            outcome = f"It could not be read, so it is now {self.path.rename(self._spare_path())}, and starts again"
+            self.rewind({})
+        warn(f"{self.path} was {'changed' if exists else 'deleted'} during training. {outcome}.")
 
     def append(self, rows: Sequence[Row]) -> None:
-        with writing(self.path), self.path.open("a", encoding="utf-8", newline="") as file:
-            file.write(self._text(rows))
+        with writing(self.path):
+            self._mend_if_touched()
+            with self.path.open("ab") as file:
+                self._size += file.write(self._text(rows).encode())
 
     def sync(self) -> None:
         with writing(self.path):
+            self._mend_if_touched()
             sync(self.path)

@@ -7,6 +7,7 @@ import jax
 
 from jaxplore.errors import UsageError
 from jaxplore.learners.base import unspread
+from jaxplore.networks.policy import Policy
 from jaxplore.runs import machine
 from jaxplore.runs.config import Config
 from jaxplore.runs.folder import Group
@@ -26,8 +27,8 @@ def _structure(variant: Variant) -> str:
 class Plan:
     """Making one traces every program, so that whatever cannot run is refused before the folder is touched."""
 
-    def __init__(self, config: Config) -> None:
-        self.config = config
+    def __init__(self, config: Config, trust: bool = False) -> None:
+        self.config, self._trust = config, trust
         self._devices = tuple(jax.devices())
         self._over_envs = OverEnvs(self._devices) if config.devices.split == "envs" else None
         self._structures = {name: _structure(variant) for name, variant in config.variants.items()}
@@ -36,11 +37,15 @@ class Plan:
         self.columns = {name for shapes in self._shapes.values() for name in shapes.columns}
         self._last_batch: Batch | None = None
 
+    def policies(self) -> list[Policy]:
+        return [shapes.trainer.policy for shapes in self._shapes.values()]
+
     def _trace(self, variant: Variant) -> Shapes:
         over_envs, count = self._over_envs, len(self._devices)
         if over_envs and (together := variant.learner.envs_per_gradient) % count:
             raise UsageError(f"The {together} environments of a minibatch do not split evenly over {count} devices.")
-        shapes = Shapes(Trainer(variant, load_explorer(variant), over_envs.spread if over_envs else unspread))
+        explorer = load_explorer(variant, self._trust, self.config.seeds)
+        shapes = Shapes(Trainer(variant, explorer, over_envs.spread if over_envs else unspread))
         limit = machine.bytes_per_device() * (count if over_envs else 1)
         if (needed := sum(shapes.bytes.values())) > limit:
             name = max(shapes.bytes, key=shapes.bytes.__getitem__)
@@ -56,7 +61,7 @@ class Plan:
         for group in saved:
             if len({variants[name].updates for name, _ in group.agents}) > 1:
                 names = ", ".join(dict.fromkeys(name for name, _ in group.agents))
-                raise UsageError(f"Cannot resume: {names} train as one batch, so raise their frames together.")
+                raise UsageError(f"Cannot resume: {names} train as one batch, so change their frames together.")
         known = {agent for group in saved for agent in group.agents}
         alike: dict[tuple[str, int], list[tuple[str, int]]] = {}
         for name, seed in itertools.product(variants, self.config.seeds):

@@ -35,11 +35,24 @@ def _returns(rows: Sequence[Row]) -> list[str]:
     return first(lines, _MOST_VARIANTS)
 
 
+class _Console(Console):
+    """Goes quiet when its pipe or terminal closes. Rich's own would end the program."""
+
+    def on_broken_pipe(self) -> None:
+        self.quiet = True
+
+    def _check_buffer(self) -> None:
+        try:
+            super()._check_buffer()
+        except OSError:
+            self.quiet = True
+
+
 class Progress:
     """Shows one group of seeds and variants at a time."""
 
     def __init__(self, enabled: bool) -> None:
-        self._console = Console(quiet=not enabled, highlight=False, markup=False, emoji=False)
+        self._console = _Console(quiet=not enabled, highlight=False, markup=False, emoji=False)
         self._live: Live | None = None
         self._notebook_output: Any = None
         self._last_line = -math.inf

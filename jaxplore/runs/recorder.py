@@ -1,18 +1,23 @@
 """Everything that is written or shown while one group trains."""
 
 import contextlib
+import functools
 import math
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
 from jaxplore.errors import warn
 from jaxplore.runs.checkpoints import Checkpoint, Checkpoints
 from jaxplore.runs.config import Config
+from jaxplore.runs.disk import replace_text
 from jaxplore.runs.folder import Group, RunFolder
+from jaxplore.runs.gaps import updates_per_row
 from jaxplore.runs.metrics_file import MetricsFile, Row
+from jaxplore.runs.metrics_table import read_table
 from jaxplore.runs.progress import Progress
-from jaxplore.runs.sinks import Curve, sink_classes
+from jaxplore.runs.sinks import Curve, WeightsAndBiases, sink_classes
 from jaxplore.runs.tally import Tally
 
 
@@ -26,28 +31,45 @@ class Recorder(contextlib.ExitStack):
         self._checkpoints = Checkpoints(folder.checkpoints(group))
         variant = config.variants[group.agents[0][0]]
         self._frames_per_update, self._last_update = variant.learner.frames_per_update, variant.updates
-        self._updates_per_row = max(1, config.log.every_frames // self._frames_per_update)
+        self._updates_per_row = updates_per_row(config.log.every_frames, self._frames_per_update)
         self._warned: set[str] = set()
+        self._group, self._sent_note = group.name, folder.path / "wandb" / f"finished-{group.name}"
 
     def begin(self, columns: Sequence[str], checkpoint: Checkpoint | None) -> None:
         self._tally = Tally.empty(columns, len(self._agents))
         if checkpoint:
             self._tally.restore(checkpoint.arrays)
         update = checkpoint.update if checkpoint else 0
-        frames, run_id = update * self._frames_per_update, self._folder.run_id()
         self._checkpoints.set_aside_after(update)
-        self._metrics.rewind(dict.fromkeys(self._agents, frames))
+        self._folder.note_saves({self._group: update})
+        self._metrics.rewind(dict.fromkeys(self._agents, update * self._frames_per_update))
         self.callback(self._progress.close)
+        self._open_sinks(sink_classes(self._config.log), update)
+
+    def _open_sinks(self, classes: Sequence[Any], update: int) -> None:
+        frames, run_id = update * self._frames_per_update, self._folder.run_id()
+        logged = functools.cache(lambda: read_table(self._folder.metrics_file).rows_by_agent() if update else {})
+
+        def curve(name: str, seed: int) -> Curve:
+            variant = self._config.variants[name]
+            return Curve(self._folder.path, run_id, name, variant, seed, frames, lambda: logged().get((name, seed), []))
+
         self._sinks = {
-            (name, seed): [
-                self.enter_context(
-                    contextlib.closing(sink(Curve(self._folder.path, run_id, name, variant, seed, frames)))
-                )
-                for sink in sink_classes(self._config.log)
-            ]
-            for name, seed in self._agents
-            for variant in [self._config.variants[name]]
+            agent: [self.enter_context(contextlib.closing(sink(curve(*agent)))) for sink in classes]
+            for agent in self._agents
         }
+
+    def finish(self, has_trained: bool) -> None:
+        """For a group that has all its frames. A kill after its last checkpoint may have left rows unsent."""
+        if not self._config.log.wandb:
+            return
+        if not has_trained and not (
+            self._sent_note.is_file() and self._sent_note.read_text() == str(self._last_update)
+        ):
+            self._open_sinks([WeightsAndBiases], self._last_update)
+        self.close()
+        self._sent_note.parent.mkdir(exist_ok=True)
+        replace_text(self._sent_note, str(self._last_update))
 
     def record(self, metrics: Mapping[str, np.ndarray], update: int, seconds: float, duration: float) -> None:
         """Count a chunk that took `duration` seconds, and ended at `update` and `seconds`."""
@@ -95,3 +117,7 @@ class Recorder(contextlib.ExitStack):
         self._metrics.sync()  # A checkpoint must never be ahead of its rows.
         arrays = {**checkpoint.arrays, **self._tally.arrays()}
         self._checkpoints.save(checkpoint._replace(arrays=arrays), self._config.checkpoint.keep)
+        self._folder.note_saves({self._group: checkpoint.update})
+        for sinks in self._sinks.values():
+            for sink in sinks:
+                sink.commit()

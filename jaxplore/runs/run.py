@@ -7,15 +7,17 @@ from typing import Any
 import jax
 import numpy as np
 
-from jaxplore.config.files import read_yaml
 from jaxplore.config.options import parse_number
-from jaxplore.errors import UsageError, unknown
+from jaxplore.errors import UsageError, unknown, warn
 from jaxplore.networks.agent import Agent, rebuild_policy
 from jaxplore.runs.checkpoints import Checkpoint, Checkpoints
 from jaxplore.runs.config import Config, resolve
-from jaxplore.runs.folder import RunFolder
-from jaxplore.runs.metrics_file import read_columns
+from jaxplore.runs.folder import RunFolder, settings_by_variant
+from jaxplore.runs.gaps import read_with_gaps
+from jaxplore.runs.metrics_file import LEADING
+from jaxplore.runs.own_code import OwnCode
 from jaxplore.training.flat import unflatten
+from jaxplore.types import PyTree
 
 
 def _as_typed(label: str) -> list[Any]:
@@ -23,16 +25,21 @@ def _as_typed(label: str) -> list[Any]:
     return [parse_number(word.strip().casefold()) for word in label.replace("=", ",").split(",")]
 
 
-class Run:
-    """What `train` returns and `load_run` opens. Only `config` needs a run's own bonus or task to be importable."""
+def is_finite(params: PyTree) -> bool:
+    return all(np.isfinite(leaf).all() for leaf in jax.tree.leaves(params))
 
-    def __init__(self, path: str | Path) -> None:
+
+class Run:
+    """What `train` returns and `load_run` opens. Its metrics never run the code that it names, and `config` does."""
+
+    def __init__(self, path: str | Path, trust: bool = False) -> None:
         self.path = Path(path).expanduser()
         self._folder = RunFolder(self.path)
         self._groups = self._folder.groups()
         self._checkpoint: tuple[str, Checkpoint | None] = "", None
-        self._saved = read_yaml(self._folder.config_file)
-        self.variants: list[str] = list(self._saved.get("variants") or ["default"])
+        self._saved = self._folder.saved_config()
+        self._code = OwnCode(self._folder, trust)
+        self.variants: list[str] = list(settings_by_variant(self._saved))
         self.seeds: list[int] = [int(seed) for seed in self._saved["seeds"]]
 
     def __repr__(self) -> str:
@@ -41,12 +48,25 @@ class Run:
     @functools.cached_property
     def config(self) -> Config:
         """Valid input to `train`."""
-        return resolve(self._folder.config_file)[0]
+        self._code.admit_simulators()
+        with self._code.guarding():
+            config = resolve(self._folder.config_file)[0]
+        # A task's class is loaded again whenever it is made, so its id must hold from the current folder.
+        variants = {
+            name: variant.model_copy(update={"env": variant.env.model_copy(update={"id": env_id})})
+            for name, variant in config.variants.items()
+            for env_id in [self._code.admit_task(variant.env.id)]
+        }
+        return config.model_copy(update={"variants": variants})
 
     @functools.cached_property
     def metrics(self) -> dict[str, np.ndarray]:
-        """An array for each column of `metrics.csv`. Empty cells are NaN."""
-        return read_columns(self._folder.metrics_file)
+        """An array for each column of `metrics.csv`. Empty cells are NaN, and missing rows are warned of."""
+        table, gaps = read_with_gaps(self._folder)
+        columns = {name: table.column(name) for name in dict.fromkeys([*LEADING, *table.names])}
+        if gaps:
+            warn(gaps)
+        return columns
 
     def curve(self, metric: str = "return_mean", variant: str | None = None) -> tuple[np.ndarray, np.ndarray]:
         """The frames [steps] and the metric [seeds, steps] of one variant. What a seed has not reached is NaN."""
@@ -62,14 +82,30 @@ class Run:
 
     def agent(self, seed: int | None = None, variant: str | None = None) -> Agent:
         """The policy of one seed, by default the first, from the newest checkpoint."""
+        agent = self._agent(seed, variant)
+        if not is_finite(agent.params):
+            warn(
+                f"Variant {self._variant(variant)!r}, seed {self._seed(seed)} of {self.path} diverged: its weights "
+                "are NaN or infinite, so its actions and scores mean nothing."
+            )
+        return agent
+
+    def _agent(self, seed: int | None, variant: str | None) -> Agent:
         arrays, meta = self._state(seed, variant)
-        policy = rebuild_policy(meta["policy"])
+        with self._code.guarding():
+            policy = rebuild_policy(meta["policy"])
         shapes = jax.eval_shape(policy.initial_params, jax.random.key(0))
         return Agent(policy, jax.device_put(unflatten(arrays, shapes, "learner.params.")))
 
     def _settings(self, variant: str | None) -> dict[str, Any]:
         """A variant's part of `config.yaml`, unchecked."""
-        return self._saved.get("variants", {"default": self._saved})[self._variant(variant)]
+        return settings_by_variant(self._saved)[self._variant(variant)]
+
+    def _task_to_play(self, variant: str | None, task: str | None = None) -> str:
+        """The id of `task`, by default the variant's own, once the code that its `env` section names may run."""
+        env = self._settings(variant)["env"]
+        self._code.admit_interpreter(env.get("python"))
+        return task if task and task != env["id"] else self._code.admit_task(env["id"])
 
     def _variant(self, name: str | None) -> str:
         if name is None and len(self.variants) > 1:
@@ -93,16 +129,22 @@ class Run:
         if group and self._checkpoint[0] != group.name:
             self._checkpoint = group.name, Checkpoints(self._folder.checkpoints(group)).newest()
         if not group or not (checkpoint := self._checkpoint[1]):
-            raise UsageError(f"{self.path} has no checkpoint yet for variant {agent[0]!r}, seed {agent[1]}.")
+            when = "any more" if group and self._folder.updates_saved()[group.name] else "yet"
+            raise UsageError(f"{self.path} has no checkpoint {when} for variant {agent[0]!r}, seed {agent[1]}.")
         index = group.agents.index(agent)
         arrays = {name: x[index] for name, x in checkpoint.arrays.items() if not name.startswith("tally.")}
         return arrays, checkpoint.meta
 
 
-def load_run(path: "str | Path | Run") -> Run:
-    return path if isinstance(path, Run) else Run(path)
+def load_run(path: "str | Path | Run", *, trust: bool = False) -> Run:
+    """`trust` lets code inside the run folder run. Like a pickle's, it can do anything."""
+    if isinstance(path, Run):
+        return Run(path.path, trust) if trust else path
+    return Run(path, trust)
 
 
-def load_agent(path: "str | Path | Run", seed: int | None = None, variant: str | None = None) -> Agent:
+def load_agent(
+    path: "str | Path | Run", seed: int | None = None, variant: str | None = None, *, trust: bool = False
+) -> Agent:
     """The trained agent of a run folder. `seed` is the seed's value, and `variant` picks from a sweep."""
-    return load_run(path).agent(seed, variant)
+    return load_run(path, trust=trust).agent(seed, variant)

@@ -1,4 +1,4 @@
-"""Ctrl-C and SIGTERM as a flag. An exception inside a chunk would destroy the state that it was given."""
+"""Ctrl-C, SIGTERM and SIGHUP as a flag. An exception inside a chunk would destroy the state that it was given."""
 
 import signal
 import threading
@@ -9,8 +9,11 @@ class StopRequest:
     signal = 0
 
     def __enter__(self) -> Self:
-        numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-        self._previous = {number: signal.signal(number, self._note) for number in numbers}
+        numbers = [signal.SIGINT, signal.SIGTERM]
+        if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) is signal.SIG_DFL:  # Not under nohup.
+            numbers.append(signal.SIGHUP)
+        is_main = threading.current_thread() is threading.main_thread()
+        self._previous = {number: signal.signal(number, self._note) for number in numbers if is_main}
         return self
 
     def _note(self, number: int, frame: Any) -> None:

@@ -2,11 +2,12 @@
 
 import hashlib
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
-from jaxplore.errors import UsageError, import_extra
+from jaxplore.errors import UsageError, import_extra, warn
 from jaxplore.runs.config import LogOptions
 from jaxplore.runs.metrics_file import Row
 from jaxplore.training.variant import Variant
@@ -20,6 +21,8 @@ class Curve(NamedTuple):
     seed: int
     frames: int
     """Where it goes on from."""
+    earlier_rows: Callable[[], list[Row]]
+    """Those of `metrics.csv` up to there."""
 
 
 def _scalars(row: Row) -> dict[str, float]:
@@ -47,11 +50,16 @@ class TensorBoard:
         self._writer.add_event(Event(wall_time=time.time(), step=row["frames"], summary=summary))
         self._writer.flush()
 
+    def commit(self) -> None:
+        """Rows are written as they come."""
+
     def close(self) -> None:
         self._writer.close()
 
 
 class WeightsAndBiases:
+    """The service drops a row for a step that it has seen, so rows wait until a checkpoint makes them final."""
+
     def __init__(self, curve: Curve) -> None:
         wandb = import_extra("wandb", "wandb")
         try:
@@ -68,9 +76,23 @@ class WeightsAndBiases:
             )
         except wandb.Error as error:
             raise UsageError(f"Weights & Biases cannot start: {error}") from None
+        unseen = self._run.step
+        if unseen > curve.frames + 1:
+            warn(
+                f"Weights & Biases has rows of {curve.name!r}, seed {curve.seed}, up to frame {unseen - 1:,}, and the "
+                f"run goes on from {curve.frames:,}. It keeps those, so it may differ from metrics.csv in between."
+            )
+        # A kill may have come after a checkpoint, and before its rows had reached the service.
+        self._waiting = [row for row in curve.earlier_rows() if row["frames"] >= unseen]
+        self.commit()
 
     def write(self, row: Row) -> None:
-        self._run.log(_scalars(row), step=row["frames"], commit=True)
+        self._waiting.append(row)
+
+    def commit(self) -> None:
+        for row in self._waiting:
+            self._run.log(_scalars(row), step=row["frames"], commit=True)
+        self._waiting = []
 
     def close(self) -> None:
         self._run.finish()

@@ -1,5 +1,6 @@
 """`train`: check the config against its run folder, then run."""
 
+import contextlib
 import datetime
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -13,6 +14,7 @@ from jaxplore.runs.config import Config, resolve
 from jaxplore.runs.continuation import as_resumed, as_started
 from jaxplore.runs.folder import RunFolder
 from jaxplore.runs.host_loop import run_plan
+from jaxplore.runs.own_code import OwnCode
 from jaxplore.runs.plan import Plan
 from jaxplore.runs.progress import Progress
 from jaxplore.runs.run import Run
@@ -20,14 +22,20 @@ from jaxplore.runs.sinks import sink_classes
 
 
 def train(
-    config: Source | Config = None, *, out: str | Path | None = None, resume: bool = False, **overrides: Any
+    config: Source | Config = None,
+    *,
+    out: str | Path | None = None,
+    resume: bool = False,
+    trust: bool = False,
+    **overrides: Any,
 ) -> Run:
     """Do what `jaxplore train` does.
 
     `config` is a preset's name, a YAML file or a mapping. `overrides` are its top-level keys, such as
     `bonus="rnd"`, `seeds=[0, 1]`, `learner={"lr": 3e-4}` or `sweep={"bonus.lam": [0.1, 1]}`.
+    `trust` lets code run that lies inside a run folder: the one resumed, an explorer's, or that of `config`.
     """
-    return train_with(config, [overrides], out, resume)
+    return train_with(config, [overrides], out, resume, trust=trust)
 
 
 def train_with(
@@ -36,12 +44,52 @@ def train_with(
     out: str | Path | None,
     resume: bool,
     before_devices: Callable[[Config], None] = lambda config: None,
+    trust: bool = False,
 ) -> Run:
-    config, named_out = resolve(source, *overrides)
-    out = named_out if out is None else out
-    if out is None and resume:
-        raise UsageError("--resume needs --out, the folder of the run.")
-    folder = RunFolder(_fresh_path(config) if out is None else Path(out).expanduser())
+    with contextlib.ExitStack() as stack:
+        guarded: set[Path] = set()
+
+        def guard(folder: RunFolder) -> None:
+            """From here on, the names in the config are those of this run."""
+            if folder.is_started and folder.path.resolve() not in guarded:
+                guarded.add(folder.path.resolve())
+                folder.saved_config()
+                code = OwnCode(folder, trust)
+                code.admit_simulators()
+                stack.enter_context(code.guarding())
+
+        if origin := _run_of(source):
+            guard(origin)
+        elif resume and out is not None:
+            guard(RunFolder(Path(out).expanduser()))
+        config, named_out = resolve(source, *overrides)
+        out = named_out if out is None else out
+        if out is None and resume:
+            raise UsageError("--resume needs --out, the folder of the run.")
+        folder = RunFolder(_fresh_path(config) if out is None else Path(out).expanduser())
+        if resume:
+            guard(folder)
+        return _train(source, overrides, config, folder, resume, before_devices, trust)
+
+
+def _run_of(source: Source | Config) -> RunFolder | None:
+    """The run whose `config.yaml` is the source, if it is one."""
+    if not isinstance(source, str | Path):
+        return None
+    folder = RunFolder(Path(source).expanduser().parent)
+    is_run = folder.metrics_file.exists() or (folder.path / "checkpoints").exists()
+    return folder if is_run and Path(source).name == folder.config_file.name else None
+
+
+def _train(
+    source: Source | Config,
+    overrides: Sequence[Mapping[str, Any]],
+    config: Config,
+    folder: RunFolder,
+    resume: bool,
+    before_devices: Callable[[Config], None],
+    trust: bool,
+) -> Run:
     keys = {key.split(".")[0] for override in overrides for key in flatten(override)}
     inherits = source is None and keys <= {"frames", *RUN_KEYS[1:]}
 
@@ -65,19 +113,22 @@ def train_with(
 
     if settled.devices.distributed:
         processes.join()
+        machine.warn_of_unclaimed_gpus(processes.devices_of_this_host())
         folder = RunFolder(Path(processes.by_leader(lambda: str(folder.path))))
-        settled = resolve(processes.by_leader(lambda: settle().to_mapping()))[0]
+        mapping = processes.by_leader(lambda: settle().to_mapping())
+        settled = resolve(mapping)[0].model_copy(update={"notices": settled.notices})
 
-    def check_folder() -> None:
+    def saved_config() -> Config | None:
         if settle().to_mapping() != settled.to_mapping():
             raise UsageError(f"Another process has changed {folder.path}.")
+        return resolve(folder.config_file)[0] if folder.is_started else None
 
     machine.use_compilation_cache()
     machine.warn_of_idle_gpu()
     progress = Progress(settled.log.progress and processes.is_leader())
     progress.say(f"Device: {machine.describe_devices()}. Run folder: {folder.path}")
-    run_plan(Plan(settled), folder, progress, check_folder)
-    return processes.by_leader(lambda: Run(folder.path))
+    run_plan(Plan(settled, trust), folder, progress, saved_config)
+    return processes.by_leader(lambda: Run(folder.path, trust))
 
 
 def _fresh_path(config: Config) -> Path:

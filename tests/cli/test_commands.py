@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from importlib import metadata
 from pathlib import Path
 
 import pytest
@@ -42,6 +43,10 @@ def test_a_mistake_gets_one_message_and_status_2(arguments, cause):
     result = answer(arguments)
     assert (result.returncode, len(result.stderr.splitlines())) == (2, 1) and cause in result.stderr
     assert sorted(path.name for path in Path().rglob("*")) == ["broken.yaml", "notes.txt", "taken"]
+
+
+def test_the_version_is_the_packages():
+    assert answer("--version").stdout == f"jaxplore {metadata.version('jaxplore')}\n"
 
 
 def test_help_and_lists_answer_without_a_device():

@@ -30,9 +30,9 @@ def test_one_run_splits_its_environments_over_devices():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("split", ["seeds", "envs"])
-def test_two_processes_write_one_run_and_resume_it(split):
-    config = {**CORRIDOR, "seeds": [0, 1], "learner": {"num_envs": 8, "unroll": 8, "decay_frames": 1000}}
+@pytest.mark.parametrize(("split", "seeds"), [("seeds", [0, 1, 2]), ("envs", [0, 1])])
+def test_two_processes_write_one_run_and_resume_it(split, seeds):
+    config = {**CORRIDOR, "seeds": seeds, "learner": {"num_envs": 8, "unroll": 8, "decay_frames": 1000}}
     train(config, out="one", devices={"batch": 1})
     path = write_config({**config, "devices": {"distributed": True, "split": split}})
     for out, frames in [("run", 128), ("run", 256), ("unbroken", 256)]:
@@ -42,7 +42,8 @@ def test_two_processes_write_one_run_and_resume_it(split):
         arguments = "train", path, "--out", out, "--resume", "--frames", frames
         for process in [start(*arguments, env={**team, "JAX_PROCESS_ID": rank}) for rank in "01"]:
             finish(process)
-    assert_same(jaxplore.load_agent("run", 1).params, jaxplore.load_agent("one", 1).params, atol=1e-4)
+    for seed in seeds:
+        assert_same(jaxplore.load_agent("run", seed).params, jaxplore.load_agent("one", seed).params, atol=1e-4)
     episodes = [[(row["episodes"], row["return_mean"]) for row in by_seed(folder)] for folder in ("run", "one")]
     assert episodes[0] == episodes[1]
     assert split == "envs" or by_seed("run") == by_seed("unbroken")

@@ -1,4 +1,5 @@
 import errno
+import json
 import os
 import re
 import shlex
@@ -122,7 +123,7 @@ def test_resuming_may_add_seeds_and_variants_and_change_nothing_else():
     before = rows("run")
     for change, message in [
         ({"learner": {"lr": 0.5}}, "learner.lr was 0.003, and is now 0.5"),
-        ({"frames": 64}, "frames was 256"),
+        ({"frames": 64}, "frames was 256, and is now 64, but the run has done 256"),
         ({"seeds": [1]}, "seed 0"),
         ({"bonus": "rnd"}, "bonus.name was count"),
     ]:
@@ -138,9 +139,7 @@ def test_resuming_may_add_seeds_and_variants_and_change_nothing_else():
 
 def test_a_folder_from_a_later_release_is_refused():
     folder = RunFolder(train().path)
-    folder.manifest_file.write_text(
-        folder.manifest_file.read_text().replace('"format_version": 2', '"format_version": 99')
-    )
+    folder.manifest_file.write_text(json.dumps(folder.manifest() | {"format_version": 99}))
     with pytest.raises(jaxplore.UsageError, match="format version 99"):
         jaxplore.load_run("run")
 

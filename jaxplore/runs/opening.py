@@ -1,0 +1,38 @@
+"""Making a run folder ready for a plan, once this process holds its lock."""
+
+from functools import partial
+
+from jaxplore.config.files import to_yaml
+from jaxplore.errors import warn
+from jaxplore.runs import machine
+from jaxplore.runs.config import Config
+from jaxplore.runs.continuation import early_ends
+from jaxplore.runs.disk import replace_text
+from jaxplore.runs.folder import Group, RunFolder
+from jaxplore.runs.gaps import read_with_gaps
+from jaxplore.runs.plan import Plan
+from jaxplore.runs.resumable import check_resumable
+
+
+def open_folder(plan: Plan, folder: RunFolder, saved: Config | None) -> tuple[list[Group], str | None]:
+    """The groups to train, and what was said of missing rows. Whatever is refused leaves the folder as it was."""
+    earlier, gaps, notices = {}, None, []
+    if saved:
+        table, gaps = read_with_gaps(folder)
+        check_resumable(folder, plan.config, saved, table)
+        earlier, notices = folder.manifest(), early_ends(plan.config, saved)
+    groups = plan.groups(folder.groups() if saved else [])
+    for message in filter(None, [gaps, *notices]):
+        warn(message)
+
+    notices = list(dict.fromkeys([*earlier.get("notices", []), *plan.config.notices, *notices]))
+    manifest = earlier | machine.provenance() | {"id": folder.run_id(), "notices": notices}
+    writes = [
+        partial(folder.write_manifest, manifest, groups),
+        partial(replace_text, folder.config_file, to_yaml(plan.config.to_mapping())),
+    ]
+    # For a kill in between: a new folder is known by its manifest, and a run's groups must all be in its config.
+    for write in reversed(writes) if saved else writes:
+        write()
+    folder.note_saves(folder.updates_saved())
+    return groups, gaps
