@@ -37,7 +37,8 @@ def rebuild_policy(description: Mapping[str, Any]) -> Policy:
     for name in spec.keys() & _OWN_PARTS:
         spec[name] = load(spec[name]["class"]).model_validate(spec[name]["settings"])
     return Policy(
-        NetworkOptions.model_validate(description["network"]),
+        # Before format 3, no network standardised its input.
+        NetworkOptions.model_validate({"standardise_input": False, **description["network"]}),
         Spec(**spec),
         description["value_heads"],
         description["explorer"] and rebuild_policy(description["explorer"]),

@@ -58,11 +58,10 @@ def train_with(
                 code.admit_simulators()
                 stack.enter_context(code.guarding())
 
-        if origin := _run_of(source):
+        resumed = RunFolder(Path(out).expanduser()) if resume and out is not None else None
+        if origin := _run_of(source) or resumed:
             guard(origin)
-        elif resume and out is not None:
-            guard(RunFolder(Path(out).expanduser()))
-        config, named_out = resolve(source, *overrides)
+        config, named_out = resolve(source, *overrides, first_format=resumed and resumed.first_format())
         out = named_out if out is None else out
         if out is None and resume:
             raise UsageError("--resume needs --out, the folder of the run.")
