@@ -67,7 +67,7 @@ def plot(
     tasks = list(dict.fromkeys(series.task for series in drawn))
     width = len(tasks) if len(tasks) <= 3 else math.ceil(len(tasks) ** 0.5)
     figure, axes = panels(math.ceil(len(tasks) / width), width, 4.6 if width == 1 else 3.6, 3.1)
-    lines = {}
+    lines: dict[str, Any] = {}
     for series, values in curves:
         if series.diverged:
             warn(f"{series.label}: {divergence.wording(list(series.diverged))}. Its mean is of the other seeds.")
@@ -85,6 +85,7 @@ def plot(
     for axis in axes.flat[len(tasks) :]:
         axis.remove()
     across_page = max(1, int(figure.get_figwidth() * 11 / (max(map(len, lines)) + 6)))
-    figure.legend(lines.values(), lines, loc="outside lower center", ncols=across_page, frameon=False, fontsize=9)
+    style: Any = {"loc": "outside lower center", "ncols": across_page, "frameon": False, "fontsize": 9}
+    figure.legend(lines.values(), lines, **style)
     figure.set_figheight(figure.get_figheight() + 0.2 * math.ceil(len(lines) / across_page))
     return figure

@@ -26,7 +26,7 @@ class _Figure(Figure):
         # PdfPages writes its fonts later, under the user's settings, and the frames of a film must keep their size.
         if isinstance(fname, PdfPages) or kind in ("raw", "rgba"):
             return super().savefig(fname, **options)
-        usual = {"dpi": 200, "bbox_inches": "tight"} | ({"metadata": _UNDATED[kind]} if kind in _UNDATED else {})
+        usual: Any = {"dpi": 200, "bbox_inches": "tight"} | ({"metadata": _UNDATED[kind]} if kind in _UNDATED else {})
         with mpl.rc_context(_SAVING):
             super().savefig(fname, **usual | options)
 

@@ -29,7 +29,7 @@ class Film:
             played = stretch.trajectory
             if not self.stills:
                 self._begin(played)
-            for step in np.flatnonzero(stretch.live[:, 0]):
+            for step in np.flatnonzero(stretch.live[:, 0]).tolist():
                 self.rewards.append(stretch.rewards[step, 0])
                 self.total_reward = float(stretch.scores.reward[step, 0])
                 if self.track:

@@ -59,7 +59,9 @@ def _check_pure(env: Env) -> None:
 
     # A draw from NumPy's or Python's own generator is frozen into a program, so two of them would differ.
     action = _random_actions(spec, key, ())
-    programs = {jax.jit(lambda: env.step(env.reset(key)[0], action)).lower().as_text() for _ in range(2)}
+    programs = {
+        jax.jit(lambda: (start := env.reset(key), env.step(start[0], action))).lower().as_text() for _ in range(2)
+    }
     require(len(programs) == 1, "One key gave two episodes. Draw every random number from the key, or the state.")
     if hasattr(env, "fault_in_levels"):
         fault = env.fault_in_levels()

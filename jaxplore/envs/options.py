@@ -22,6 +22,8 @@ class EnvOptions(Options):
     """What `jaxplore list envs` shows, each with a remark."""
     runs_on_host: ClassVar[bool] = False
     """Whether its episodes live outside the state. Then it runs on one device, and no checkpoint holds them."""
+    has_goal: ClassVar[bool] = True
+    """Whether a success can end an episode."""
     of_the_machine: ClassVar[set[str]] = set()
     """Keys that do not change a result, so that a resumed run may change them."""
     of_the_task: ClassVar[set[str]] = {"max_steps"}

@@ -1,10 +1,10 @@
 """Many environments side by side, which start a new episode as soon as one ends."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 import jax
 import jax.numpy as jnp
@@ -36,6 +36,10 @@ class VectorEnv(Protocol):
 
     @property
     def spec(self) -> Spec: ...
+
+    @property
+    def notices(self) -> Sequence[str]:
+        """What the user has been told about this simulator."""
 
     def running(self, seeds: int, restarts: int = 0) -> AbstractContextManager[Callable[[], None]]:
         """Keeps up whatever lives outside the compiled program, for `seeds` of these under one `vmap`.
@@ -92,6 +96,7 @@ class DeviceVector:
     unroll: int
     """The steps between two calls of `restock`, or 0 where no fresh levels are wanted."""
     sensors: tuple[str, ...] = ()
+    notices: ClassVar[tuple[str, ...]] = ()
 
     @property
     def spec(self) -> Spec:

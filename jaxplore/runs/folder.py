@@ -2,6 +2,7 @@
 
 import json
 import uuid
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -133,6 +134,11 @@ class RunFolder:
             "groups": [{"name": name, "members": agents, "width": width} for name, agents, width in groups],
         }
         replace_text(self.manifest_file, json.dumps(whole, indent=1) + "\n")
+
+    def add_notices(self, notices: Sequence[str]) -> None:
+        known = self.manifest().get("notices", [])
+        if new := [notice for notice in notices if notice not in known]:
+            self.write_manifest(self.manifest() | {"notices": known + new}, self.groups())
 
     def check_usable(self, resume: bool) -> None:
         """Refuse a folder that holds anything but the run to resume."""

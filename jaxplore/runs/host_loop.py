@@ -171,6 +171,7 @@ class _HostLoop:
                     "policy": describe_policy(batch.trainer.policy),
                 }
                 processes.by_leader(partial(recorder.save, Checkpoint(update, transfer.gathered(batch, state), meta)))
+                processes.by_leader(partial(self.folder.add_notices, batch.trainer.envs.notices))
                 saved_at = time.monotonic()
             self._stop_if(signal)
             length = processes.largest(int(np.clip(length * _CHUNK_SECONDS / duration, 1, MAX_CHUNK)))

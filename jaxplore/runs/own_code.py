@@ -8,8 +8,8 @@ import sys
 from collections.abc import Iterator, Mapping
 
 from jaxplore.config import plugins
-from jaxplore.config.layers import read_experiment
 from jaxplore.config.modules import Home, absolute, find, find_in
+from jaxplore.config.sources import read_experiment
 from jaxplore.errors import UsageError, warn
 from jaxplore.runs.code_copies import Version, digest, find_for_worker, is_own_task, recorded, registering_module
 from jaxplore.runs.folder import RunFolder
@@ -33,9 +33,9 @@ class OwnCode:
 
     def admit_simulators(self) -> None:
         """Of every variant in `config.yaml`."""
-        experiment = read_experiment(self._folder.config_file, [])
+        experiment = read_experiment(self._folder.config_file, [], None)
         for name, point in itertools.product(list(experiment.variants) or [""], experiment.sweep_points()):
-            settings = experiment.variant_settings(name, point)
+            settings = experiment.restarted(name, point).settings
             self.admit_interpreter(settings.get("env.python"))
             if registering_module(env_id := str(settings.get("env.id"))):
                 self.admit_task(env_id)

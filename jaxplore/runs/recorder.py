@@ -107,6 +107,9 @@ class Recorder(contextlib.ExitStack):
             "diverged": broken and f"{', '.join(broken)} turned NaN or infinite. The other seeds go on.",
             "filled its count table": row.get("count_overflow")
             and "some views are now counted too low. Raise bonus.count_slots.",
+            "got the same bonus at every step": row.get("intrinsic_spread") == 0
+            and row["intrinsic_reward"] != 0
+            and "it cannot guide the agent. If no two observations are equal, set bonus.hash_bits or try noveld.",
         }
         for trouble, detail in troubles.items():
             if detail and who + trouble not in self._warned:

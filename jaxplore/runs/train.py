@@ -61,7 +61,7 @@ def train_with(
         resumed = RunFolder(Path(out).expanduser()) if resume and out is not None else None
         if origin := _run_of(source) or resumed:
             guard(origin)
-        config, named_out = resolve(source, *overrides, first_format=resumed and resumed.first_format())
+        config, named_out = resolve(source, *overrides, first_format=resumed.first_format() if resumed else None)
         out = named_out if out is None else out
         if out is None and resume:
             raise UsageError("--resume needs --out, the folder of the run.")

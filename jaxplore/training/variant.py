@@ -49,6 +49,8 @@ def variant_from(layer: Layer, notify: Callable[[str], None], first_format: int 
         )
         layer = {"bonus.name": SENSORLESS_BONUS, **layer}
     variant = _built(layer)
+    if variant.task_agnostic and env.has_goal and "end_on_success" not in type(env).model_fields:
+        notify(f"{env.id} has no env.end_on_success, so its episodes end where it ends them, despite task_agnostic.")
     return _built(with_defaults_of(first_format, layer, flatten(variant.model_dump()))) if first_format else variant
 
 

@@ -62,3 +62,9 @@ def test_help_and_lists_answer_without_a_device():
 def test_a_misspelt_simulator_id_is_a_mistake_too():
     _, errors = command("train", "--env", "gym:CartPol-v1", "--bonus", "rnd", status=2)
     assert "Did you mean: `CartPole`" in errors and not Path("runs").exists()
+
+
+def test_check_plays_any_environment_and_names_its_fault():
+    assert command("check", "gym:CartPole-v1")[0].startswith("ok ")
+    faulty = command("check", "tests.envs.test_check:Faulty", "--set", "env.fault=nan", status=1)[0]
+    assert faulty.startswith("FAILED") and "reward is not finite" in faulty

@@ -130,6 +130,8 @@ def test_another_spelling_of_the_same_bonus_drops_nothing():
     assert resolve("ride-minagg-n7s8", {"bonus": "RIDE_MinAgg"}) == resolve("ride-minagg-n7s8")
 
 
-def test_the_only_preset_with_a_notice_is_the_one_whose_arms_differ_in_a_weight():
+def test_the_only_presets_with_a_notice_are_those_that_need_one():
     notices = {name: notices for name in presets() if (notices := resolve(name)[0].notices)}
-    assert list(notices) == ["study-simclr"] and "forward_coef is 10 for bonus=ride and" in notices["study-simclr"][0]
+    assert "forward_coef is 10 for bonus=ride and" in notices.pop("study-simclr")[0]
+    assert "so the bonus is noveld" in notices.pop("study-gymnasium")[0]
+    assert all("mario" in name and "despite task_agnostic" in said[0] for name, said in notices.items())

@@ -144,7 +144,7 @@ def test_a_folder_from_a_later_release_is_refused():
         jaxplore.load_run("run")
 
 
-@pytest.mark.parametrize(("version", "able"), [(1, "viewx"), (2, "ride")])
+@pytest.mark.parametrize(("version", "able"), [(1, "viewx"), (2, "ride"), (3, "ride")])
 def test_a_folder_of_each_format_version_opens_whole(version, able):
     from jaxplore.analysis import evaluate
 
@@ -156,7 +156,7 @@ def test_a_folder_of_each_format_version_opens_whole(version, able):
     updates = run.config.variants["ride"].updates
     jaxplore.train(out="run", resume=True, frames=(updates + 1) * 256)
     assert rows("run")[: len(before)] == before and len(rows("run")) == len(before) + 4
-    assert jaxplore.load_run("run").config.variants["viewx"].learner.barrier == {1: 0, 2: 0.02}[version]
+    assert jaxplore.load_run("run").config.variants["viewx"].learner.barrier == (0 if version == 1 else 0.02)
 
 
 def test_the_command_that_began_a_run_of_format_1_resumes_it_with_the_defaults_of_that_time():

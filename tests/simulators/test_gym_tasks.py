@@ -1,5 +1,7 @@
 """A Gymnasium task's limits, wrappers and ids, and Farama's grids."""
 
+import json
+
 import gymnasium
 import minigrid.wrappers
 import numpy as np
@@ -179,3 +181,9 @@ def test_notices_reach_the_user():
 def test_a_farama_task_of_ones_own_trains_with_viewx():
     run = train(TINY, env={"id": f"gym:{OWN}:MiniGrid-Own-v0", "max_steps": 10, "workers": 1}, bonus="viewx")
     assert run.metrics["area_seen"][-1] > 4
+
+
+def test_what_a_simulator_says_is_kept_in_the_manifest():
+    with pytest.warns(UserWarning, match="despite task_agnostic"):
+        run = train(TINY, env={"id": "gym:CartPole-v1", "workers": 1}, bonus="none", task_agnostic=True, frames=32)
+    assert "despite task_agnostic" in json.loads((run.path / "manifest.json").read_text())["notices"][0]

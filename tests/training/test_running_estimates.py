@@ -13,7 +13,7 @@ import jaxplore
 from jaxplore.networks.standardising import STATISTICS, absorb
 from jaxplore.runs.tally import Tally
 from jaxplore.training.episodes import no_episodes, score_episodes
-from tests.support import Corridor, build
+from tests.support import Corridor, build, train
 
 SPEC = jaxplore.Spec(obs_shape=(1,), obs_kind="vector", num_actions=2, max_steps=20)
 scored = jax.jit(score_episodes)
@@ -149,3 +149,13 @@ def test_a_task_without_viewxs_sensors_gets_another_bonus_and_a_notice():
         assert jaxplore.make_trainer(env=Corridor()).variant.bonus.name == "noveld"
     with pytest.raises(jaxplore.UsageError, match="odometry sensor"):
         jaxplore.make_trainer(env=Corridor(), bonus="viewx")
+
+
+def test_a_bonus_that_is_the_same_everywhere_is_reported():
+    with pytest.warns(UserWarning, match="same bonus at every step.*hash_bits"):
+        train(env=Cue(size=1, offset=0, prize=1), bonus={"name": "count", "counts": "episodic"}, frames=64)
+
+
+def test_a_task_that_cannot_go_on_past_its_goal_says_so():
+    with pytest.warns(UserWarning, match="despite task_agnostic"):
+        build(task_agnostic=True)

@@ -37,7 +37,6 @@ class HostVector:
         self._restarts, self._is_watched = 0, False
         self._description = description = _describe(options, sensors)
         self.notices: list[str] = []
-        """What the user has been told about this simulator."""
         self._say(description["notices"])
         readings = {name: (tuple(shape), dtype) for name, dtype, shape in description["readings"]}
         self.spec = Spec(obs_shape=readings["obs"][0], **description["spec"])

@@ -22,4 +22,5 @@ class HabitatOptions(FirstPersonOptions):
         "habitat:apartment_0": "Replica's training scene. Any scene will do",
         **dict.fromkeys(REPLICA_TEST_SCENES, ""),
     }
+    has_goal: ClassVar[bool] = False
     of_the_machine: ClassVar[set[str]] = FirstPersonOptions.of_the_machine | {"scenes", "gpu"}
