@@ -1,5 +1,6 @@
 import os
 import tempfile
+from importlib import metadata
 from pathlib import Path
 
 import hypothesis
@@ -8,6 +9,8 @@ import pytest
 # Most of a test's time is compiling. Every process of a test run, subprocesses included, shares one cache.
 os.environ.setdefault("JAX_DISABLE_MOST_OPTIMIZATIONS", "1")
 os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0.2")
+if metadata.version("jaxlib").startswith("0.10."):  # Its older code generator compiles three times as fast.
+    os.environ.setdefault("XLA_FLAGS", "--xla_cpu_use_fusion_emitters=false")
 if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
     _cache = tempfile.TemporaryDirectory()
     os.environ["JAX_COMPILATION_CACHE_DIR"] = _cache.name

@@ -51,7 +51,7 @@ TINY = {
     "log": {"every_frames": 64, "progress": False},
     "frames": 256,
 }
-CORRIDOR = {**TINY, "env": "tests.support:Corridor", "bonus": {"name": "count", "count_slots": 64}}
+CORRIDOR = {**TINY, "env": "tests.support:Corridor", "bonus": {"name": "count", "count_slots": 64, "fade_frames": 1000}}
 GRID = {**TINY, "env": {"id": "MiniGrid-DoorKey-5x5-v0", "max_steps": 20}}
 
 

@@ -141,7 +141,7 @@ def test_an_unroll_that_is_full_of_timeouts_bootstraps_from_each(steps, limit):
 def test_impalas_loss_across_timeouts_equals_rlaxs_vtrace_on_each_episode():
     import rlax
 
-    keys = {"name": "impala", "unroll": 21, "num_envs": 8, "rho_clip": 1.5, "entropy": 0, "value_coef": 1}
+    keys = {"name": "impala", "unroll": 21, "num_envs": 8, "rho_clip": 1.2, "entropy": 0, "value_coef": 1}
     trainer = build(learner=keys, network={"head_init": "unit"})
     params, experience = trainer.init(0).learner.params, played(trainer, seed=1)  # Other weights acted.
     play = jax.device_get(experience.trajectory)
@@ -159,9 +159,9 @@ def test_impalas_loss_across_timeouts_equals_rlaxs_vtrace_on_each_episode():
     errors, advantages = np.zeros((2, *play.first.shape))
     for b in range(8):
         for episode in np.split(np.arange(21), np.flatnonzero(play.first[1:, b]) + 1):
-            theirs = jax.jit(rlax.vtrace_td_error_and_advantage)(*(x[episode, b] for x in columns), 1.0, 1.5, 1.5)
+            theirs = jax.jit(rlax.vtrace_td_error_and_advantage)(*(x[episode, b] for x in columns), 1.0, 1.2, 1.2)
             errors[episode, b], advantages[episode, b] = theirs.errors, theirs.pg_advantage
-    assert (play.truncated & ~play.terminated)[:-1].any() and columns[-1].min() < 1 < 1.5 < columns[-1].max()
+    assert (play.truncated & ~play.terminated)[:-1].any() and columns[-1].min() < 1 < 1.2 < columns[-1].max()
     assert ours["value_loss"] == pytest.approx(0.5 * np.square(errors).mean(), rel=1e-4)
     assert ours["policy_loss"] == pytest.approx(-(log_now * advantages).mean(), abs=1e-4)
 

@@ -70,4 +70,6 @@ def test_a_new_run_and_a_resumed_one_give_the_recorded_numbers(variant):
     for folder, rows in folders.items():
         found = numbers(f"{folder}/metrics.csv", variant)
         for name, values in expected.items():
-            np.testing.assert_allclose(found[name], values[:rows], rtol=1e-3, atol=1e-5, err_msg=f"{folder}: {name}")
+            # On another processor, that release itself misses its losses by this much.
+            slack = 1e-3 if name.endswith("_loss") else 1e-5
+            np.testing.assert_allclose(found[name], values[:rows], rtol=1e-3, atol=slack, err_msg=f"{folder}: {name}")

@@ -155,7 +155,10 @@ def test_a_folder_of_each_format_version_opens_whole(version, able):
     assert trained["success_rate"] > random["success_rate"] + 0.3
     updates = run.config.variants["ride"].updates
     jaxplore.train(out="run", resume=True, frames=(updates + 1) * 256)
-    assert rows("run")[: len(before)] == before and len(rows("run")) == len(before) + 4
+    after = rows("run")
+    assert len(after) == len(before) + 4
+    for old, new in zip(before, after, strict=False):  # Columns that have come since are empty in the old rows.
+        assert new == dict.fromkeys(new, "") | old
     assert jaxplore.load_run("run").config.variants["viewx"].learner.barrier == (0 if version == 1 else 0.02)
 
 

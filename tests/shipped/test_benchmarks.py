@@ -135,7 +135,7 @@ def test_a_race_gives_each_seed_and_the_median_frames_to_nine_tenths_of_the_best
 
 def test_the_manual_gives_every_seed_of_every_study(benchmark_module, studies):
     tables = benchmark_module("study_tables")
-    text = "".join((ROOT / f"docs/{name}.md").read_text("utf-8") for name in ("results", "tuning"))
+    text = "".join((ROOT / f"docs/{name}.md").read_text("utf-8") for name in ("results", "tuning", "simulators"))
     for study in studies.STUDIES:
         assert re.search(rf"<!-- \w+ of ([\w-]+ )*{study} ", text), study
         for entry in tables.entries(study) if study != "tuning" else []:
