@@ -25,7 +25,8 @@ def _scores(run: Run, trial: Trial) -> dict[str, Any]:
     rows = analysis.evaluate(run, env=suite, episodes=AGNOSTIC_EPISODES if agnostic else EPISODES)
     metrics = "return_mean", "success_rate", "cells_visited"
     return {
-        trained["env"]: {name: trained[name] for name in metrics} | {"random_return": random["return_mean"]}
+        trained["env"]: {name: trained[name] for name in metrics if name in trained}
+        | {"random_return": random["return_mean"]}
         for trained, random in zip(rows[::2], rows[1::2], strict=True)
     }
 
