@@ -40,6 +40,8 @@ class Spec:
     """The side of the `top_down` sensor's square, in cells."""
     cell_metres: float = 0.0
     """The side of a cell in a continuous world, where odometry is in metres. 0 on a grid."""
+    storeys: int = 1
+    """With more than one, odometry has a fourth number: the storeys climbed. Each has a map of its own."""
     encoding: "Encoding | None" = None
     """How networks read an observation, and what identifies it for counting. By default `obs_kind` decides."""
     distribution: "Distribution | None" = None

@@ -6,6 +6,19 @@ from jaxplore.analysis.curves import plot
 from jaxplore.analysis.embedding_roc import roc, roc_curves
 from jaxplore.analysis.evaluation import evaluate
 from jaxplore.analysis.level_maps import heatmap, visits
+from jaxplore.analysis.path_maps import paths
 from jaxplore.analysis.tables import table
 
-__all__ = ["action_bonuses", "actions", "evaluate", "heatmap", "plot", "render", "roc", "roc_curves", "table", "visits"]
+__all__ = [
+    "action_bonuses",
+    "actions",
+    "evaluate",
+    "heatmap",
+    "paths",
+    "plot",
+    "render",
+    "roc",
+    "roc_curves",
+    "table",
+    "visits",
+]

@@ -43,12 +43,17 @@ def _world(axis: Any, film: Film) -> Panel:
     return show
 
 
+def _newest_frame(picture: np.ndarray) -> np.ndarray:
+    """Stacked frames are channels, of which RGB takes three each."""
+    return picture[..., -3:] if picture.shape[-1] % 3 == 0 else picture[..., [-1] * 3]
+
+
 def _view(axis: Any, film: Film) -> Panel:
     views = {step: still["obs"] for step, still in film.stills.items()}
     is_grid, size = film.spec.obs_kind == "grid", len(views[0])
 
     def draw(view: np.ndarray) -> np.ndarray:
-        return grid_pictures.picture(view) if is_grid else view if view.shape[-1] == 3 else view[..., [-1] * 3]
+        return grid_pictures.picture(view) if is_grid else _newest_frame(view)
 
     image, agent = axis.imshow(draw(views[0]), extent=grid_pictures.extent(views[0]) if is_grid else None), _agent(axis)
     agent.set(xy=grid_pictures.arrow((size // 2, size - 1), -np.pi / 2), fill=False, visible=is_grid, linewidth=1.5)
@@ -62,23 +67,26 @@ def _view(axis: Any, film: Film) -> Panel:
 
 
 def _coverage(axis: Any, film: Film) -> Panel:
-    seen_at, track, start = film.seen_at, np.array(film.track), film.stills[0]
+    seen_at, start = film.seen_at.reshape(film.spec.storeys, *film.seen_at.shape[1:] * 2), film.stills[0]
+    track, storeys = np.array(film.track)[:, :3], np.array(film.track)[:, 3].astype(int)
+    side = seen_at.shape[-1]
     # The map begins facing up, so turn it to lie as the world beside it does.
     for _ in range(int(start["pose"][2] + 1) % 4 if "world" in start else 0):
         x, y, heading = track.T
-        seen_at, track = np.rot90(seen_at), np.stack([len(seen_at) - 1 - y, x, heading + np.pi / 2], 1)
+        seen_at, track = np.rot90(seen_at, axes=(1, 2)), np.stack([side - 1 - y, x, heading + np.pi / 2], 1)
     # A metric map wraps round, so bring the middle of the walk to the middle of the picture.
-    shift = (len(seen_at) / 2 - (track[:, :2].min(0) + track[:, :2].max(0)) / 2).astype(int)
-    seen_at, track[:, :2] = np.roll(seen_at, shift, (0, 1)), track[:, :2] + shift
+    shift = (side / 2 - (track[:, :2].min(0) + track[:, :2].max(0)) / 2).astype(int)
+    seen_at, track[:, :2] = np.roll(seen_at, shift, (1, 2)), track[:, :2] + shift
     colours = ListedColormap(["#eceef1", "#9ecae1", "#0072B2"])
-    image = axis.imshow(np.zeros_like(seen_at), cmap=colours, vmin=0, vmax=2, interpolation="nearest")
+    image = axis.imshow(np.zeros_like(seen_at[0]), cmap=colours, vmin=0, vmax=2, interpolation="nearest")
     (path,), agent = axis.plot([], [], color=_AGENT, linewidth=1, alpha=0.6), _agent(axis)
-    axis.set(title="Coverage map", **grid_pictures.limits(seen_at <= film.length, 1.5))
+    axis.set(title="Coverage map", **grid_pictures.limits(seen_at.min(0) <= film.length, 1.5))
     size = max(0.42, np.ptp(axis.get_xlim()) / 40)
 
     def show(step: int) -> list[Any]:
-        image.set_data(((seen_at <= step).astype(int) + (seen_at == step)).T)
-        path.set_data(*track[: step + 1, :2].T)
+        here = seen_at[storeys[step]]
+        image.set_data(((here <= step).astype(int) + (here == step)).T)
+        path.set_data(*np.where(storeys == storeys[step], track[:, :2].T, np.nan)[:, : step + 1])
         agent.set_xy(grid_pictures.arrow(track[step, :2], track[step, 2], size))
         return [image, path, agent]
 

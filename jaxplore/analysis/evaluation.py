@@ -12,7 +12,7 @@ from jaxplore.analysis.player import BATCH_BYTES, Player, bytes_of, even_share, 
 from jaxplore.analysis.series import Names, Runs, Seeds, Series, listed, select, short_task
 from jaxplore.analysis.statistics import interval
 from jaxplore.analysis.text_tables import markdown
-from jaxplore.envs.host.habitat.options import REPLICA_TEST_SCENES
+from jaxplore.envs.host.habitat.options import REPLICA_TEST_SCENES, TEST_HOUSES
 from jaxplore.envs.options import EnvOptions
 from jaxplore.errors import UsageError, warn
 from jaxplore.memory.metric_coverage import coverage_map
@@ -28,12 +28,14 @@ SUITES = {
         )
     ],
     "replica": REPLICA_TEST_SCENES,
+    "houses": TEST_HOUSES,
 }
 _TITLES = {
     "return_mean": "Return",
     "success_rate": "Success",
     "episode_length": "Length",
     "cells_visited": "Cells visited",
+    "positions_visited": "Positions in all",
     "area_seen": "Area seen",
     "pointnav_success": "PointNav",
 }
@@ -60,7 +62,7 @@ class _Evaluator:
     def _begin(self, levels: Array) -> PyTree:
         return self.player.start(levels), self.map and self.map.init(self.count)
 
-    def _go_on(self, params: PyTree, state: PyTree, noise: Any) -> tuple[PyTree, Array, dict[str, Array]]:
+    def _go_on(self, params: PyTree, state: PyTree, noise: Any) -> tuple[PyTree, Array, dict[str, Array], Any]:
         actors, trajectory, scores = self.player.advance(params, state[0], noise)
         now, coverage = trajectory.next_sensors, None
         figures = {"return_mean": scores.reward, "success_rate": scores.success, "episode_length": scores.steps}
@@ -77,22 +79,31 @@ class _Evaluator:
         figures["return_mean"] = jnp.where(broken, jnp.nan, scores.reward)
         end = jnp.where(trajectory.done.any(0), jnp.argmax(trajectory.done, 0), -1)
         latest = {name: values[end, jnp.arange(self.count)] for name, values in figures.items()}
-        return (actors, coverage), trajectory.done.any(0), latest
+        places = (trajectory.sensors["place"], now["place"]) if "place" in now else ()
+        return (actors, coverage), trajectory.done, latest, places
 
-    def _round(self, params: PyTree, agents: int, first: int, check: Any) -> dict[str, np.ndarray]:
-        """Each figure at the end of the episodes from level `first` on, [agents, count or fewer]."""
-        levels = np.arange(first, first + self.count)
+    def _round(self, params: PyTree, visited: list[set], first: int, check: Any) -> dict[str, np.ndarray]:
+        """Each figure at the end of the episodes from level `first` on, [agents, count or fewer].
+
+        The places stood on are added to each agent's `visited`.
+        """
+        agents, levels = len(visited), np.arange(first, first + self.count)
         state = self._start(np.tile(levels.astype(np.uint32), (agents, 1)))
-        ended = np.zeros((agents, self.count), bool)
+        ended = np.tile(levels >= self.episodes, (agents, 1))
         final: dict[str, np.ndarray] = {}
         for noise in self.player.noises(levels):
-            state, ends, latest = self._advance(params, state, noise)
+            state, done, latest, places = self._advance(params, state, noise)
+            done = np.asarray(done)
+            live = ~ended[:, None] & (np.cumsum(done, 1) == done)
+            for each in jax.device_get(places):
+                for own, own_places, own_live in zip(visited, each, live, strict=True):
+                    own.update(map(tuple, own_places[own_live].tolist()))
             for name, values in jax.device_get(latest).items():
                 so_far = final.get(name, np.zeros(ended.shape))
                 values = np.maximum(so_far, values) if "pointnav" in name else values
                 final[name] = np.where(ended | np.isnan(so_far), so_far, values)
             check()
-            if (ended := ended | np.asarray(ends)).all():
+            if (ended := ended | done.any(1)).all():
                 break
         return {name: values[:, : self.episodes - first] for name, values in final.items()}
 
@@ -103,11 +114,15 @@ class _Evaluator:
                 group = [all_params[min(first + offset, len(all_params) - 1)] for offset in range(agents)]
                 params = jax.tree.map(lambda *leaves: jnp.asarray(np.stack(leaves)), *group)
                 totals: dict[str, np.ndarray] = {}
+                visited: list[set] = [set() for _ in group]
                 for level in range(0, self.episodes, self.count):
-                    for name, values in self._round(params, agents, level, check).items():
+                    for name, values in self._round(params, visited, level, check).items():
                         totals[name] = totals.get(name, 0) + values.sum(1)
-                means = {name: totals[name] / self.episodes for name in _TITLES if name in totals}
-                results += [{name: float(values[i]) for name, values in means.items()} for i in range(agents)]
+                figures = {name: total / self.episodes for name, total in totals.items()}
+                if any(visited):
+                    figures["positions_visited"] = np.array([len(own) for own in visited])
+                names = [name for name in _TITLES if name in figures]
+                results += [{name: float(figures[name][index]) for name in names} for index in range(agents)]
         return results[: len(all_params)]
 
 
@@ -178,7 +193,7 @@ def evaluation_table(rows: Sequence[Mapping[str, Any]]) -> str:
     def cell(row: Mapping[str, Any], metric: str) -> str:
         if row[metric] is None:
             return "diverged"
-        digits = 1 if metric in ("episode_length", "cells_visited", "area_seen") else 3
+        digits = 3 if metric in ("return_mean", "success_rate", "pointnav_success") else 1
         ends = ", ".join(f"{end:.{digits}f}" for end in row[f"{metric}_interval"] or ())
         return f"{row[metric]:.{digits}f}" + (f" [{ends}]" if ends else "")
 

@@ -23,7 +23,7 @@ class Film:
         """The observation, and the world and the pose where there are any, after some numbers of steps."""
         self.rewards: list[float] = []
         self.track: list[tuple[float, ...]] = []
-        """Where the agent stood on its coverage map, and its heading. It is empty where there is no map."""
+        """Where the agent stood on its coverage map, its heading and its storey. It is empty where there is no map."""
         self._stride = 1
         for stretch in stretches:
             played = stretch.trajectory
@@ -52,7 +52,7 @@ class Film:
             area_map = coverage_map(self.spec)
             self._update, self._coverage = jax.jit(area_map.update), area_map.init(1)
             self.seen_at = np.full(self._coverage.seen.shape[1:], _NEVER)
-            self.track.append((*np.asarray(self._coverage.position[0]), -np.pi / 2))
+            self.track.append((*np.asarray(self._coverage.position[0, :2]), -np.pi / 2, 0))
 
     def _keep(self, obs: np.ndarray, sensors: Any, step: int) -> None:
         still = {"obs": obs} | {name: sensors[name] for name in ("world", "pose") if name in sensors}
@@ -69,4 +69,6 @@ class Film:
         state = jax.device_get(self._update(self._coverage, *(values[step, None, :1] for values in inputs))[0])
         self._coverage = state
         self.seen_at = np.where(state.seen[0], np.minimum(self.seen_at, self.length), _NEVER)
-        self.track.append((*state.position[0], state.direction[0] * (1 if self.spec.cell_metres else np.pi / 2)))
+        x, y, *storey = state.position[0]
+        heading = state.direction[0] * (1 if self.spec.cell_metres else np.pi / 2)
+        self.track.append((x, y, heading, sum(storey) % self.spec.storeys))

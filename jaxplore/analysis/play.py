@@ -144,12 +144,12 @@ def _pay(bonus: Bonus, state: PyTree, unroll: Trajectory, index: int) -> tuple[P
 
 def _subject(series: Series, task: str | None) -> Subject | None:
     """The median of the seeds that did not diverge, if there is one."""
-    diverged = list(series.diverged)
+    env, diverged = series.env(task), list(series.diverged)
     while sound := [seed for seed in series.seeds if seed not in diverged]:
         seed = series.typical_seed(sound)
         agent = series.run.agent(seed, series.variant)
         if divergence.is_finite(agent.params):
-            return Subject(series, series.env(task), seed, agent, sorted(diverged))
+            return Subject(series, env, seed, agent, sorted(diverged))
         diverged.append(seed)
     return None
 

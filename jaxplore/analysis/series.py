@@ -144,7 +144,9 @@ class Series:
         changes = flatten(changes or {})
         if stray := [key for key in changes if not key.startswith("env.")]:
             raise UsageError(f"Only keys of the env section can be set here, not {stray[0]}.")
-        return env_options(kept | {"id": task} | {key.removeprefix("env."): value for key, value in changes.items()})
+        options = env_options(kept | {"id": task} | {key.removeprefix("env."): x for key, x in changes.items()})
+        options.prepare_devices()
+        return options
 
 
 def listed(value: Any) -> list[Any]:

@@ -66,7 +66,7 @@ def _save(figure: Any, out: Path) -> None:
 
 def evaluate(
     runs: RunFolders,
-    env: Annotated[list[str] | None, Option(metavar="ID", help="A task, `table5` or `replica`. It can repeat.")] = None,
+    env: Annotated[list[str] | None, Option(metavar="ID", help="A task, `table5`, `houses` or `replica`.")] = None,
     episodes: Episodes = None,
     as_json: Annotated[bool, Option("--json", help="Print JSON, with every seed's figures.")] = False,
     settings: Annotated[list[str] | None, Option("--set", metavar="env.KEY=VALUE", help="Change the task.")] = None,
@@ -138,7 +138,7 @@ def render(
 
 
 def analyze(
-    figure: Annotated[str, Argument(metavar="heatmap|visits|actions|roc", show_default=False)],
+    figure: Annotated[str, Argument(metavar="heatmap|visits|paths|actions|roc", show_default=False)],
     runs: RunFolders,
     out: Annotated[Path | None, Option(metavar="FILE", help="A .png, .pdf or .svg file.")] = None,
     env: OneTask = None,
@@ -148,17 +148,21 @@ def analyze(
     seed: OneSeed = None,
     trust: Trust = False,
 ) -> None:
-    """Draw the RIDE-SimCLR paper's figures. Several runs are compared on the same levels."""
-    if (figure := figure.casefold()) not in (names := ("heatmap", "visits", "actions", "roc")):
+    """Draw the two papers' figures. Several runs are compared on the same levels."""
+    if (figure := figure.casefold()) not in (names := ("heatmap", "visits", "paths", "actions", "roc")):
         raise unknown("figure", figure, names)
-    if level is not None and figure in names[2:]:
+    if level is not None and figure in ("actions", "roc"):
         raise UsageError(f"--level does not apply to {figure}, which plays many levels.")
+    if episodes is not None and figure == "paths":
+        raise UsageError("--episodes does not apply to paths, which draws one. --level picks it.")
     out = out or Path(f"{figure}.png")
     opened = _opened(runs, out, _FIGURES, trust)
     options: dict[str, Any] = {"env": env, "episodes": _whole("--episodes", episodes), "variant": variant, "seed": seed}
-    from jaxplore.analysis import action_kinds, embedding_roc, level_maps, text_tables
+    from jaxplore.analysis import action_kinds, embedding_roc, level_maps, path_maps, text_tables
 
-    if figure in names[:2]:
+    if figure == "paths":
+        return _save(path_maps.paths(opened, env=env, level=level, variant=variant, seed=seed), out)
+    if figure in ("heatmap", "visits"):
         return _save(getattr(level_maps, figure)(opened, level=level, **options), out)
     measure, draw = {
         "actions": (action_kinds.action_bonuses, action_kinds.draw_actions),

@@ -51,6 +51,9 @@ class EnvOptions(Options):
     def coefficients(self) -> dict[str, Any]:
         return {}  # An environment's floats may set shapes.
 
+    def prepare_devices(self) -> None:
+        """Whatever must be set before JAX first uses a device."""
+
     def make_env(self) -> Env:
         raise NotImplementedError
 

@@ -15,9 +15,12 @@ class MetricCoverageMap(CoverageMap):
     """Odometry is in metres, and areas are in cells of `cell_metres`.
 
     The map wraps round, so it holds any episode whose views span less than 2 * `extent` cells, wherever it began.
+    The maps of several `storeys` follow one another along the first axis, from the one where the episode began.
+    Odometry then ends with the storeys climbed, and a position with its storey.
     """
 
     cell_metres: float = 0.125
+    storeys: int = 1
 
     @property
     def cell_area(self) -> float:
@@ -34,16 +37,24 @@ class MetricCoverageMap(CoverageMap):
 
     def init(self, num_envs: int) -> CoverageState:
         state = super().init(num_envs)
-        return state._replace(position=state.position.astype(float), direction=jnp.full(num_envs, -np.pi / 2, float))
+        return state._replace(
+            seen_in=jnp.tile(state.seen_in, (1, self.storeys, 1)),
+            position=jnp.tile(self._start, (num_envs, 1)),
+            direction=jnp.full(num_envs, -np.pi / 2, float),
+        )
+
+    @property
+    def _start(self) -> Array:
+        return jnp.array([self._centre, self._centre] + [0] * (self.storeys > 1), float)
 
     def _step(
         self, state: CoverageState, first: Array, odometry: Array, view: Array, next_view: Array
     ) -> tuple[CoverageState, tuple[Array, Array]]:
         episode = state.episode + first
-        position = jnp.where(first, self._centre, state.position)
+        position = jnp.where(first, self._start, state.position)
         heading = jnp.where(first, -np.pi / 2, state.direction)
         seen_in, at_start = self._mark(state.seen_in, episode, position, heading, first & view)
-        position += _axes(heading).T @ odometry[:2] / self.cell_metres
+        position += jnp.append(_axes(heading).T @ odometry[:2] / self.cell_metres, odometry[3:])
         heading = (heading + odometry[2] + np.pi) % (2 * np.pi) - np.pi
         seen_in, after = self._mark(seen_in, episode, position, heading, next_view)
         area = jnp.where(first, 0, state.area) + at_start + after
@@ -54,14 +65,16 @@ class MetricCoverageMap(CoverageMap):
     ) -> tuple[Array, Array]:
         """Each nearby cell of the map looks itself up in the view. The other way round would leave holes."""
         size, (ahead, right) = self.view_size, _axes(heading)
-        middle = jnp.round(position + ahead * (size - 1) / 2).astype(int)
+        middle = jnp.round(position[:2] + ahead * (size - 1) / 2).astype(int)
         x, y = middle[:, None, None] + np.indices((2 * self._reach + 1,) * 2) - self._reach
         dx, dy = x - position[0], y - position[1]
         column = jnp.round(dx * right[0] + dy * right[1]).astype(int) + size // 2
         row = size - 1 - jnp.round(dx * ahead[0] + dy * ahead[1]).astype(int)
         inside = (column >= 0) & (column < size) & (row >= 0) & (row < size) | (size == 1)
         seen = inside & view[jnp.clip(column, 0, size - 1), jnp.clip(row, 0, size - 1)]
-        x, y = x % len(seen_in), y % len(seen_in)
+        side = seen_in.shape[1]
+        storey = position[2].astype(int) % self.storeys if self.storeys > 1 else 0
+        x, y = x % side + storey * side, y % side
         before = seen_in[x, y]
         seen_in = seen_in.at[x, y].set(jnp.where(seen, episode, before), unique_indices=True)
         return seen_in, (seen & (before != episode)).sum(dtype=jnp.int32)
@@ -76,6 +89,6 @@ def _axes(heading: Array) -> Array:
 def coverage_map(spec: Spec, view_size: int | None = None) -> CoverageMap:
     """The kind of map that an environment needs, by default for its `top_down` sensor."""
     size = view_size or spec.top_down_size or spec.obs_shape[0]
-    return (
-        MetricCoverageMap(spec.extent, size, spec.cell_metres) if spec.cell_metres else CoverageMap(spec.extent, size)
-    )
+    if spec.cell_metres:
+        return MetricCoverageMap(spec.extent, size, spec.cell_metres, spec.storeys)
+    return CoverageMap(spec.extent, size)

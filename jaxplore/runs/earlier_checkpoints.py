@@ -18,4 +18,7 @@ def upgraded(arrays: Flat, shapes: Flat) -> Flat:
             arrays[name] = np.zeros((seeds, *shape.shape), shape.dtype)
         elif name in arrays and name.endswith(".items") and shape.ndim == 3:  # An episodic memory had no capacity.
             arrays[name] = arrays[name][:, :, : shape.shape[1]]
+        elif name.endswith(("coverage.seen_in", "coverage.position")) and name in arrays:  # Storeys shared one map.
+            lacking = np.subtract((seeds, *shape.shape), arrays[name].shape).clip(0)
+            arrays[name] = np.pad(arrays[name], [(0, count) for count in lacking])
     return arrays

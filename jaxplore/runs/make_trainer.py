@@ -27,6 +27,7 @@ def make_trainer(config: Source | Config = None, **overrides: Any) -> Trainer:
     if len(variants) > 1:
         raise UsageError(f"A trainer is for one variant, and this config has {len(variants)}: {'; '.join(variants)}.")
     (variant,) = variants.values()
+    variant.env.prepare_devices()
     return Trainer(variant, load_explorer(variant))
 
 

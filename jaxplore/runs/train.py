@@ -106,6 +106,7 @@ def _train(
         warn(notice)
     sink_classes(settled.log)
     for variant in settled.variants.values():
+        variant.env.prepare_devices()
         if variant.explorer:
             Run(variant.explorer)._variant(variant.explorer_variant)
     before_devices(settled)

@@ -5,6 +5,7 @@ import io
 import json
 import multiprocessing
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -33,6 +34,14 @@ for name, path in ("jaxplore", sys.argv[1]), ("jaxplore.envs", sys.argv[1] + "/e
 from jaxplore.envs.host.worker import main
 main(int(sys.argv[2]), int(sys.argv[3]))"""
 _PACKAGE = Path(__file__).parents[2]
+_TROUBLE = re.compile(r"error|fail|fatal|cannot|can't|unable|assert|not found|out of memory", re.IGNORECASE)
+
+
+def _last_words(output: str) -> str:
+    """The last line, and before it the last few that speak of trouble: a crash's cause is seldom its last line."""
+    lines = [line.strip()[:300] for line in output.splitlines() if line.strip()]
+    causes = list(dict.fromkeys(filter(_TROUBLE.search, lines[:-1])))[-4:]
+    return " | ".join([*causes, *lines[-1:]])
 
 
 class _Process:
@@ -41,6 +50,8 @@ class _Process:
         self.notices: list[str] = []
         self._connection, theirs = multiprocessing.Pipe()
         self._output = tempfile.TemporaryFile()  # noqa: SIM115
+        self._printed_before = 0
+        """How much of its output came before its last good step, and so cannot be why it died."""
         python = str(Path(options.python).expanduser()) if options.python else sys.executable
         search_path = {} if options.python else {"PYTHONPATH": os.pathsep.join(sys.path)}
         try:
@@ -75,6 +86,7 @@ class _Process:
             self.notices.append(reply[1:].decode())
             return self.answer(seconds)
         if reply.startswith(RECORDS):
+            self._printed_before = os.fstat(self._output.fileno()).st_size
             return np.load(io.BytesIO(reply[1:]))
         message = json.loads(reply[1:])
         if reply.startswith(DESCRIPTION):
@@ -92,9 +104,9 @@ class _Process:
     def _death(self) -> RunError:
         status = self._process.wait()
         how = f"was killed by {signal.Signals(-status).name}" if status < 0 else f"exited with status {status}"
-        self._output.seek(max(0, self._output.seek(0, os.SEEK_END) - 1000))
-        last_words = self._output.read().decode(errors="replace").strip().splitlines()[-1:]
-        return self._failure(", after printing: ".join([f"its worker {how}", *last_words]))
+        self._output.seek(max(self._printed_before, self._output.seek(0, os.SEEK_END) - 20_000))
+        last_words = _last_words(self._output.read().decode(errors="replace"))
+        return self._failure(f"its worker {how}" + f", after printing: {last_words}" * bool(last_words))
 
     def _failure(self, cause: str) -> RunError:
         return RunError(f"The simulator {self._options.id} failed: {cause.rstrip('.')}.")

@@ -1,9 +1,14 @@
+import os
+from collections.abc import Sequence
 from typing import Annotated, ClassVar
 
+import jax
 from pydantic import Field
 
 from jaxplore.envs.host.options import HostOptions
+from jaxplore.envs.host.vector import HostVector
 from jaxplore.envs.options import StepLimit
+from jaxplore.errors import warn
 
 
 class FirstPersonOptions(HostOptions):
@@ -23,7 +28,7 @@ class FirstPersonOptions(HostOptions):
     of_the_task: ClassVar[set[str]] = set()
     usual_episodes: ClassVar[int] = 200
     drawn_episodes: ClassVar[int | None] = 10
-    evaluation_sensors: ClassVar[tuple[str, ...]] = ("goal_distance",)
+    evaluation_sensors: ClassVar[tuple[str, ...]] = "goal_distance", "place"
 
     @property
     def sensors(self) -> tuple[str, ...]:
@@ -31,4 +36,20 @@ class FirstPersonOptions(HostOptions):
 
     @property
     def figure_sensors(self) -> tuple[str, ...]:
-        return ("pose",)
+        return "pose", "storey"
+
+    def prepare_devices(self) -> None:
+        """JAX would take three quarters of a GPU at once, and each worker's renderer needs some."""
+        if "XLA_PYTHON_CLIENT_MEM_FRACTION" not in os.environ:
+            os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+
+    def make_vector(self, num_envs: int, unroll: int, sensors: Sequence[str] = ()) -> HostVector:
+        self.prepare_devices()
+        memory = jax.local_devices()[0].memory_stats() or {}
+        is_taken = memory.get("pool_bytes", 0) >= memory.get("bytes_limit", 1)
+        if is_taken and "XLA_PYTHON_CLIENT_MEM_FRACTION" not in os.environ:
+            warn(
+                f"JAX has already taken most of the GPU's memory, and {self.id} needs some to render. "
+                "Set XLA_PYTHON_CLIENT_PREALLOCATE=false before JAX's first use."
+            )
+        return super().make_vector(num_envs, unroll, sensors)

@@ -1,111 +1,100 @@
-"""Habitat, through habitat-sim's own API (0.2.4 to 0.3.4). It has been run only against a stand-in."""
+"""Habitat, through habitat-sim's own API, with C-BET's rules for starts and goals (Parisi et al., 2021)."""
 
 from __future__ import annotations
 
-import functools
 import math
+import os
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
+os.environ.setdefault("LP_NUM_THREADS", "0")  # There is already one worker per core.
+
 import habitat_sim
+import magnum
 import numpy as np
 
-from jaxplore.envs.host.first_person import simulator as first_person
-from jaxplore.envs.host.simulator import Outcome
+from jaxplore.envs.host.first_person.simulator import STEP_METRES, TURN_DEGREES, FirstPerson
+from jaxplore.envs.host.habitat import scenes
+from jaxplore.envs.host.simulator import Outcome, TaskError
 
-_ACTIONS = "turn_left", "turn_right", "move_forward"  # Its defaults are the paper's 10° and 0.25 m.
-_TRIES = 100
-
-
-def _scene_file(name: str, folder: str) -> str:
-    """A scene file's own path, or the mesh of a Replica scene."""
-    path = Path(name).expanduser()
-    if not path.suffix:
-        path = Path(folder).expanduser() / name / "mesh.ply"
-    if not path.is_file():
-        raise FileNotFoundError(f"there is no scene at {path}. Set env.scenes to the folder that holds Replica")
-    return str(path)
+_NORTH = -math.pi / 2
+_SAME_FLOOR_METRES, _NEAREST_METRES, _FURTHEST_METRES = 0.5, 1, 30
+_TRIES = 10_000
 
 
-def _like(vector: Any, *values: float) -> Any:
-    """Vectors are NumPy's before 0.3.3, and Magnum's from then on."""
-    return list(values) if isinstance(vector, np.ndarray) else type(vector)(*values)
+def _chance_of_keeping(detour: float) -> float:
+    """Habitat's PointNav drops most episodes whose shortest path is nearly a straight line."""
+    return 1.0 if detour >= 1.1 else 20 * (detour - 0.98) ** 2
 
 
-def _camera(name: str, kind: Any, channels: int, size: int) -> Any:
-    camera = habitat_sim.CameraSensorSpec()
-    camera.uuid, camera.sensor_type, camera.channels = name, kind, channels
-    camera.resolution = _like(camera.resolution, size, size)
-    camera.position = _like(camera.position, 0.0, first_person.CAMERA_METRES, 0.0)
-    camera.hfov = float(first_person.FIELD_OF_VIEW_DEGREES)
-    return camera
-
-
-@functools.cache
-def _scene(path: str, size: int, gpu: int) -> Any:
-    """One copy of the scene serves every environment of the process. Each keeps only its agent's state."""
-    settings, body = habitat_sim.SimulatorConfiguration(), habitat_sim.AgentConfiguration()
-    settings.scene_id, settings.gpu_device_id, settings.enable_physics = path, gpu, False
-    body.sensor_specifications = [
-        _camera("colour", habitat_sim.SensorType.COLOR, 4, size),
-        _camera("depth", habitat_sim.SensorType.DEPTH, 1, size),
-    ]
-    scene = habitat_sim.Simulator(habitat_sim.Configuration(settings, [body]))
-    if not scene.pathfinder.is_loaded:
-        navigation = habitat_sim.NavMeshSettings()
-        navigation.set_defaults()
-        if not scene.recompute_navmesh(scene.pathfinder, navigation):
-            raise RuntimeError(f"{path} has no floor to walk on")
-    return scene
-
-
-def _rotation(heading: float) -> list[float]:
-    """(x, y, z, w) about the vertical. Unturned, the agent faces -z, which is north."""
-    yaw = -heading - math.pi / 2
-    return [0.0, math.sin(yaw / 2), 0.0, math.cos(yaw / 2)]
-
-
-class Habitat(first_person.FirstPerson):
+class Habitat(FirstPerson):
     def __init__(self, options: SimpleNamespace) -> None:
         super().__init__(options)
-        self._scene = _scene(_scene_file(options.name, options.scenes), options.image_size, options.gpu)
-        self._agent = self._scene.get_agent(0)
+        gpu = options.gpu if options.gpu is not None else 0 if any(Path("/dev").glob("nvidia[0-9]*")) else -1
+        self._scene = scenes.load_scene(options.name, options.scenes, options.image_size, gpu)
+        self._pathfinder = self._scene.pathfinder
 
-    def _stand(self, heading: float) -> None:
-        self._agent.set_state(habitat_sim.AgentState(self._position, _rotation(heading)))
+    def survey(self) -> dict[str, Any]:
+        self._scene.seed(0)
+        floors, is_upright = scenes.floor_heights(self._pathfinder), scenes.is_upright(self._pathfinder)
+        if not is_upright:
+            self.notify(
+                "is higher than it is wide, so it may lie on its side. habitat-sim stands a PLY file with Z up "
+                "only if its name ends in _semantic.ply."
+            )
+        return {"floors": floors, "is_upright": is_upright, "plans": scenes.floor_plans(self._pathfinder, floors)}
+
+    def adopt(self, findings: dict[str, Any]) -> None:
+        self.floors = findings["floors"]
 
     def start(self, seed: int) -> None:
         self._scene.seed(seed)
-        self._position = np.array(self._scene.pathfinder.get_random_navigable_point(), np.float32)
-        self._heading = np.random.default_rng(seed).uniform(-math.pi, math.pi)
+        random = np.random.default_rng(seed)
+        for _ in range(_TRIES):
+            path = habitat_sim.ShortestPath()
+            start, goal = (scenes.point_on_a_floor(self._pathfinder) for _ in range(2))
+            path.requested_start, path.requested_end = start, goal
+            if abs(goal[1] - start[1]) > _SAME_FLOOR_METRES or not self._pathfinder.find_path(path):
+                continue
+            self._position, self._heading = magnum.Vector3(start), _NORTH
+            self._target = float(goal[0]), float(goal[2]), float(goal[1])
+            metres = path.geodesic_distance
+            is_in_range = _NEAREST_METRES <= metres <= _FURTHEST_METRES
+            if is_in_range and random.random() < _chance_of_keeping(metres / math.dist(self.position(), self._target)):
+                return
+        raise TaskError(f"no two points on one floor are {_NEAREST_METRES} to {_FURTHEST_METRES} m apart")
 
     def move(self, action: int) -> Outcome:
-        self._stand(self._heading)
-        self._agent.act(_ACTIONS[action])
-        state = self._agent.get_state()
-        self._position = np.array(state.position, np.float32)
-        self._heading = -2 * math.atan2(state.rotation.y, state.rotation.w) - math.pi / 2
+        """What Habitat's own actions do, less their checks of the state, which take longer than drawing it."""
+        if action == 2:
+            ahead = magnum.Vector3(math.cos(self._heading), 0, math.sin(self._heading))
+            stop = self._pathfinder.try_step(self._position, self._position + ahead * STEP_METRES)
+            self._position = magnum.Vector3(stop)
+        else:
+            turn = math.radians(TURN_DEGREES if action else -TURN_DEGREES)
+            self._heading = math.remainder(self._heading + turn, math.tau)
         return Outcome()
 
     def pose(self) -> tuple[float, float, float]:
         return float(self._position[0]), float(self._position[2]), self._heading
 
+    def height(self) -> float:
+        return float(self._position[1])
+
+    def _draw(self, camera: int, heading: float) -> np.ndarray:
+        body = self._scene.get_agent(camera).scene_node
+        body.translation = self._position
+        # Unturned, a body faces -z, which is north.
+        body.rotation = magnum.Quaternion.rotation(magnum.Rad(_NORTH - heading), magnum.Vector3(0, 1, 0))
+        (picture,) = self._scene.get_sensor_observations(camera).values()
+        return picture
+
     def look(self, heading: float | None = None) -> np.ndarray:
-        self._stand(self._heading if heading is None else heading)
-        self._seen = self._scene.get_sensor_observations()
-        return np.array(self._seen["colour"][..., :3])
+        return np.array(self._draw(scenes.COLOUR, self._heading if heading is None else heading)[..., :3])
 
     def depth(self) -> np.ndarray:
-        return np.array(self._seen["depth"])
+        return np.array(self._draw(scenes.DEPTH, self._heading))
 
-    def random_point(self) -> tuple[float, float]:
-        """On the agent's own floor, and joined to it."""
-        for _ in range(_TRIES):
-            path = habitat_sim.ShortestPath()
-            point = self._scene.pathfinder.get_random_navigable_point()
-            path.requested_start, path.requested_end = _like(point, *map(float, self._position)), point
-            if abs(point[1] - self._position[1]) < 0.5 and self._scene.pathfinder.find_path(path):
-                return float(point[0]), float(point[2])
-        self.start(int(np.random.default_rng(self._position.view(np.uint32)).integers(2**31)))  # It stood on an islet.
-        return self.random_point()
+    def choose_goal(self) -> tuple[float, float, float]:
+        return self._target

@@ -100,8 +100,8 @@ class MiniWorld(first_person.FirstPerson):
     def depth(self) -> np.ndarray:
         return self.world.obs_fb.get_depth_map(0.04, 100.0)[..., 0]  # The planes that `render_obs` clips to.
 
-    def random_point(self) -> tuple[float, float]:
+    def choose_goal(self) -> tuple[float, float, float]:
         self.world.entities.remove(self.world.agent)
         visitor = self.world.place_entity(Agent())
         self.world.entities[-1] = self.world.agent
-        return float(visitor.pos[0]), float(visitor.pos[2])
+        return float(visitor.pos[0]), float(visitor.pos[2]), 0.0
