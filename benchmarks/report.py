@@ -1,13 +1,14 @@
 """Make the manual's tables and figures from the files in benchmarks/results: python benchmarks/report.py
 
 A table stands between a marker and `<!-- end -->`. The marker is `<!-- TABLE of STUDY... -->`, or else
-`<!-- FILE.json METRIC... -->` for the output of `jaxplore eval --json`.
+`<!-- FILE.json METRIC... -->` for the output of `jaxplore eval --json`. `<!-- FILE.json pooled -->` averages its tasks.
 """
 
 import json
 import re
 from pathlib import Path
 
+import numpy as np
 from studies import RESULTS
 from study_figures import figures
 from study_tables import TABLES, Rows, by_seed
@@ -18,7 +19,11 @@ from jaxplore.analysis.text_tables import markdown
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / name for name in ("README.md", "docs/results.md", "docs/tuning.md", "docs/simulators.md")]
-COLUMNS = {"area_seen": ("Area seen, m²", 1), "pointnav_success": ("PointNav", 3)}
+COLUMNS = {
+    "area_seen": ("Area seen, m²", 1),
+    "positions_visited": ("Positions in all", 0),
+    "pointnav_success": ("PointNav", 3),
+}
 
 
 def _evaluation(name: str, *metrics: str) -> Rows:
@@ -29,9 +34,32 @@ def _evaluation(name: str, *metrics: str) -> Rows:
     ]
 
 
+def _over_scenes(name: str) -> Rows:
+    """A row per agent, with each seed's mean over the scenes."""
+    by_agent: dict[str, list[list[dict]]] = {}
+    for row in json.loads((RESULTS.parent / name).read_text()):
+        by_agent.setdefault(row["variant"], []).append(row["seeds"] or [row])
+
+    def means(agent: str, key: str) -> list[float]:
+        return np.mean([[seed[key] for seed in scene] for scene in by_agent[agent]], 0).tolist()
+
+    return [
+        {"Agent": agent}
+        | {title: by_seed(means(agent, key), digits) for key, (title, digits) in COLUMNS.items()}
+        | {
+            f"{title} to random": f"{np.mean(means(agent, key)) / np.mean(means('random', key)):.2f}×"
+            for key, title in (("area_seen", "Area"), ("pointnav_success", "PointNav"))
+        }
+        for agent in by_agent
+    ]
+
+
 def _table(marker: re.Match) -> str:
     words = marker[2].split()
-    rows = TABLES[words[0]](*words[2:]) if words[1] == "of" else _evaluation(*words)
+    if words[1] == "of":
+        rows = TABLES[words[0]](*words[2:])
+    else:
+        rows = _over_scenes(words[0]) if words[1] == "pooled" else _evaluation(*words)
     return f"{marker[1]}\n{markdown(rows)}<!-- end -->"
 
 

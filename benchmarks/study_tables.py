@@ -114,6 +114,14 @@ def returns(study: str) -> Rows:
     ]
 
 
+def beside_random(study: str) -> Rows:
+    return [
+        {"Task": entry.env, "Frames": _millions(entry.frames), "Return": by_seed(entry.scores(), 2)}
+        | {"Random policy": by_seed(entry.scores("random_return")[:1], 2)}
+        for entry in entries(study)
+    ]
+
+
 def targets(*studies: str) -> Rows:
     rows = []
     for entry in (entry for study in studies for entry in entries(study)):
@@ -279,5 +287,8 @@ def rooms(*studies: str) -> Rows:
 
 TABLES: dict[str, Callable[..., Rows]] = {
     table.__name__: table
-    for table in (returns, targets, races, table4, ablations, methods, league, tuning, transfer, embeddings, rooms)
+    for table in (
+        *(returns, beside_random, targets, races, table4, ablations),
+        *(methods, league, tuning, transfer, embeddings, rooms),
+    )
 }

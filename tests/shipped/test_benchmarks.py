@@ -139,7 +139,10 @@ def test_the_manual_gives_every_seed_of_every_study(benchmark_module, studies):
     for study in studies.STUDIES:
         assert re.search(rf"<!-- \w+ of ([\w-]+ )*{study} ", text), study
         for entry in tables.entries(study) if study != "tuning" else []:
-            assert tables.by_seed(entry.scores(), 2 if "table5" in study else 3) in text, (study, entry.name)
+            assert tables.by_seed(entry.scores(), 2 if "table5" in study or study == "gymnasium" else 3) in text, (
+                study,
+                entry.name,
+            )
 
 
 def test_tuning_marks_the_best_setting_and_keeps_the_defaults_in_a_close_race(benchmark_module, monkeypatch):
