@@ -64,6 +64,7 @@ def test_a_misspelt_simulator_id_is_a_mistake_too():
     assert "Did you mean: `CartPole`" in errors and not Path("runs").exists()
 
 
+@pytest.mark.slow
 def test_check_plays_any_environment_and_names_its_fault():
     assert command("check", "gym:CartPole-v1")[0].startswith("ok ")
     faulty = command("check", "tests.envs.test_check:Faulty", "--set", "env.fault=nan", status=1)[0]

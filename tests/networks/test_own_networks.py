@@ -22,6 +22,7 @@ from tests.support import CORRIDOR, GRID, ROOT, Corridor, assert_same, build, co
 EXAMPLE = ROOT / "examples/own_parts.py"
 
 
+@pytest.mark.slow
 def test_the_example_is_short_and_public_and_its_classes_serve_the_command_line():
     text = EXAMPLE.read_text()
     assert len(text.splitlines()) < 60
@@ -44,6 +45,7 @@ def test_the_example_runs(monkeypatch, capsys):
     assert "Final return: 0." in capsys.readouterr().out
 
 
+@pytest.mark.slow
 def test_a_module_of_flaxs_own_layers_learns_and_loads_in_another_process():
     encoder = nn.Sequential([nn.Dense(12, use_bias=False), nn.relu, nn.Dense(6)])
     run = train(

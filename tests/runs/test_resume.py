@@ -51,6 +51,7 @@ def test_n_updates_and_n_more_equal_2n(settings):
     assert_same(saved().newest().arrays, saved("whole").newest().arrays)
 
 
+@pytest.mark.slow
 def test_kills_and_signals_lose_and_double_no_row():
     train(LONG, out="whole")
     arguments = "train", write_config(LONG), "--out", "run", "--resume"
@@ -73,7 +74,7 @@ def test_kills_and_signals_lose_and_double_no_row():
     process.kill()
     finish(process, -signal.SIGKILL)
 
-    process = start(*arguments, devices=2)
+    process = start(*arguments)  # Equal bits are promised on the same devices only.
     progressed(process)
     process.kill()
     finish(process, -signal.SIGKILL)

@@ -102,6 +102,7 @@ def test_a_file_with_no_settings_beside_it_keeps_its_lines(studies, trial_of):
     assert path.read_text().startswith(before) and len(Path("mine.settings.jsonl").read_text().splitlines()) == 1
 
 
+@pytest.mark.slow
 def test_reproducing_records_each_trial_once(benchmark_module, monkeypatch):
     reproduce = benchmark_module("reproduce")
     (variant,) = resolve(GRID, {"frames": 1600})[0].variants.values()

@@ -87,6 +87,7 @@ def test_it_moves_and_sees_as_the_real_simulator_did(habitat):
     assert (abs(ours["colour"].astype(int) - real["colour"]).max(-1) <= 1).mean() > 0.98
 
 
+@pytest.mark.slow
 def test_the_self_check_passes(habitat):
     settings = (f"--set=env.{key}={value}" for key, value in habitat.items() if key != "id")
     assert command("check", "habitat:house-1", *settings)[0].count("ok  ") == 10

@@ -68,7 +68,8 @@ def test_the_self_check_passes():
     assert [name for name, holds in check_simulator(env_options({"id": "miniworld:MazeS3"})) if not holds] == []
 
 
-@pytest.mark.parametrize("bonus", ["viewx", pytest.param("viewx-learned", marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("bonus", ["viewx", "viewx-learned"])
 def test_viewx_picks_its_own_parts_and_the_analysis_follows(bonus):
     run = train(TINY, env=SMALL, bonus=bonus, seeds=[0, 1], frames=128)
     assert len([name for name in run.agent().params["Encoder_0"] if name.startswith("Convolution")]) == 5

@@ -61,7 +61,8 @@ def test_alpha_fades(fade, floor, expected):
 )
 def test_both_learners_learn_a_corridor(settings):
     run = train(frames=100_000, **settings, **{"log.every_frames": 5000, "learner.num_envs": 8})
-    assert run.metrics["success_rate"][-1] > 0.95 and run.metrics["episode_length"][-1] < 4
+    # The very last row holds only a few episodes.
+    assert run.metrics["success_rate"][-2] > 0.95 and run.metrics["episode_length"][-2] < 4
 
 
 def test_impalas_actors_lag_by_the_given_number_of_updates():
