@@ -23,6 +23,12 @@ needs_opengl = pytest.mark.skipif(
 )
 
 
+def tiered(cases, quick, slow):
+    """Parameters, of which those that are neither `quick` nor `slow` run only with `-m exhaustive`."""
+    marks = dict.fromkeys(slow, (pytest.mark.slow,)) | dict.fromkeys(quick, ())
+    return [pytest.param(case, marks=marks.get(case, [pytest.mark.exhaustive]), id=Path(case).name) for case in cases]
+
+
 class Corridor(jaxplore.Env):
     """Action 1 goes right and action 0 goes left. The right end pays 1."""
 

@@ -8,8 +8,9 @@ import pytest
 import jaxplore
 from jaxplore import minigrid as mg
 from jaxplore.envs.host.miniworld.options import MiniWorldOptions
+from jaxplore.envs.minigrid import cells
 from jaxplore.envs.minigrid.ids import LISTED_IDS
-from tests.support import ROOT, Corridor, needs_opengl
+from tests.support import ROOT, Corridor, needs_opengl, tiered
 
 QUICK = "MiniGrid-DoorKey-5x5-v0", "gym:CartPole-v1"
 OTHERS = (
@@ -20,21 +21,21 @@ OTHERS = (
 )
 
 
-# Habitat's stand-in and Mario are checked beside their other tests.
-@pytest.mark.parametrize(
-    "env",
-    [
-        pytest.param(env, marks=[pytest.mark.slow] * (env not in QUICK), id=env.split("/")[-1])
-        for env in (*LISTED_IDS, *OTHERS)
-    ],
+ONE_OF_EACH_KIND = (
+    *(f"MiniGrid-{name}-v0" for name in ("KeyCorridorS3R3", "MultiRoom-N7-S4-NoisyTV", "ObstructedMaze-2Dlhb")),
+    *(f"MiniGrid-{name}-v0" for name in ("BlockedUnlockPickup", "FourRooms", "LavaGapS5", "LavaCrossingS9N2")),
+    *OTHERS,
 )
+
+
+# Habitat and Mario are checked beside their other tests.
+@pytest.mark.parametrize("env", tiered([*LISTED_IDS, *OTHERS], QUICK, ONE_OF_EACH_KIND))
 def test_every_built_in_environment_passes(env):
     jaxplore.check_env(env)
 
 
 @needs_opengl
-@pytest.mark.slow
-@pytest.mark.parametrize("env", MiniWorldOptions.listed_ids)
+@pytest.mark.parametrize("env", tiered(MiniWorldOptions.listed_ids, [], ["miniworld:MiniWorld-PickupObjects-v0"]))
 def test_every_miniworld_task_passes(env):
     jaxplore.check_env(env, image_size=16, max_steps=5, workers=1)
 
@@ -96,8 +97,11 @@ def test_without_a_fault_that_environment_passes():
     jaxplore.check_env(Faulty(fault=""))
 
 
-@pytest.mark.parametrize(("spot", "message"), [((0, 2), "outer wall"), ((1, 1), "starts on")])
-def test_a_level_with_an_object_out_of_place_is_found(spot, message):
+@pytest.mark.parametrize(
+    ("spot", "kind", "message"),
+    [((0, 2), mg.KEY, "outer wall"), ((2, 4), cells.EMPTY, "outer wall"), ((1, 1), mg.KEY, "starts on")],
+)
+def test_a_level_with_an_object_out_of_place_is_found(spot, kind, message):
     class Careless(mg.Task):
         @property
         def step_limit(self):
@@ -106,7 +110,7 @@ def test_a_level_with_an_object_out_of_place_is_found(spot, message):
         def generate(self, key: jax.Array):
             level = mg.LevelBuilder(key, 5, 5)
             level.agent = (1, 1)
-            level.put(spot, mg.cell(mg.KEY))
+            level.put(spot, mg.cell(kind))
             return level.build()
 
     with pytest.raises(AssertionError, match=message):

@@ -147,14 +147,19 @@ class MiniGrid(Env):
 
     def fault_in_levels(self) -> str | None:
         """What is wrong with any of a few hundred levels."""
+        from scipy import ndimage  # It takes a while to import, and few runs need it.
+
         generate = jax.jit(lambda: self.task.generate_many(jax.random.key(0), 256)).lower().compile()
         states, succeeded = jax.device_get(generate())  # Compiled by hand, so that it runs under a caller's jit too.
         kinds, (x, y) = cells.kind_of(states.grid[succeeded]), states.position[succeeded].T
-        if (np.concatenate([kinds[:, 0], kinds[:, -1], kinds[:, :, 0], kinds[:, :, -1]], 1) != cells.WALL).any():
-            return "the outer wall has a gap, or holds an object"
         # Past an edge is that edge's wall.
-        under_agent = kinds[np.arange(len(x)), x.clip(0, kinds.shape[1] - 1), y.clip(0, kinds.shape[2] - 1)]
-        if not np.isin(under_agent, (cells.EMPTY, cells.FLOOR, cells.OPEN_DOOR, cells.GOAL)).all():
+        start = np.arange(len(x)), x.clip(0, kinds.shape[1] - 1), y.clip(0, kinds.shape[2] - 1)
+        # Rooms may lie in empty space, as MultiRoom's do, so a gap counts only where the agent can get to it.
+        areas = np.stack([ndimage.label(level != cells.WALL)[0] for level in kinds])
+        is_open = (kinds != cells.WALL) & ((kinds != cells.EMPTY) | (areas == areas[start][:, None, None]))
+        if is_open[:, [0, -1]].any() or is_open[:, :, [0, -1]].any():
+            return "the outer wall has a gap, or holds an object"
+        if not np.isin(kinds[start], (cells.EMPTY, cells.FLOOR, cells.OPEN_DOOR, cells.GOAL)).all():
             return "the agent starts on a wall or an object"
         return None
 
