@@ -1,7 +1,7 @@
 # ViewX and its baselines with no reward in a generated house, from small pictures. Sized for a CPU.
 env: {id: "habitat:house-0", image_size: 32, fixed_start: true}
 task_agnostic: true
-frames: 400k
+frames: 256k
 seeds: 10-12
 log: {every_frames: 16384}
 learner: {num_envs: 32, unroll: 32, lr: 1e-3}
