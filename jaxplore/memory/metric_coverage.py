@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import jax.numpy as jnp
 import numpy as np
@@ -53,7 +54,8 @@ class MetricCoverageMap(CoverageMap):
         episode = state.episode + first
         position = jnp.where(first, self._start, state.position)
         heading = jnp.where(first, -np.pi / 2, state.direction)
-        seen_in, at_start = self._mark(state.seen_in, episode, position, heading, first & view)
+        corner = self._centre - self.view_size // 2, self._centre - self.view_size + 1
+        seen_in, at_start = _paste(state.seen_in, episode, first & view, corner, 0)
         position += jnp.append(_axes(heading).T @ odometry[:2] / self.cell_metres, odometry[3:])
         heading = (heading + odometry[2] + np.pi) % (2 * np.pi) - np.pi
         seen_in, after = self._mark(seen_in, episode, position, heading, next_view)
@@ -72,12 +74,18 @@ class MetricCoverageMap(CoverageMap):
         row = size - 1 - jnp.round(dx * ahead[0] + dy * ahead[1]).astype(int)
         inside = (column >= 0) & (column < size) & (row >= 0) & (row < size) | (size == 1)
         seen = inside & view[jnp.clip(column, 0, size - 1), jnp.clip(row, 0, size - 1)]
-        side = seen_in.shape[1]
         storey = position[2].astype(int) % self.storeys if self.storeys > 1 else 0
-        x, y = x % side + storey * side, y % side
-        before = seen_in[x, y]
-        seen_in = seen_in.at[x, y].set(jnp.where(seen, episode, before), unique_indices=True)
-        return seen_in, (seen & (before != episode)).sum(dtype=jnp.int32)
+        return _paste(seen_in, episode, seen, middle - self._reach, storey)
+
+
+def _paste(seen_in: Array, episode: Array, seen: Array, corner: Any, storey: Array | int) -> tuple[Array, Array]:
+    """Marks a square of cells, and counts the new ones. Whole rows move many times faster than single cells."""
+    side, size = seen_in.shape[1], len(seen)
+    x = (corner[0] + jnp.arange(size)) % side + storey * side
+    seen = jnp.roll(jnp.pad(seen, ((0, 0), (0, side - size))), corner[1], 1)
+    before = seen_in[x]
+    seen_in = seen_in.at[x].set(jnp.where(seen, episode, before), unique_indices=True)
+    return seen_in, (seen & (before != episode)).sum(dtype=jnp.int32)
 
 
 def _axes(heading: Array) -> Array:

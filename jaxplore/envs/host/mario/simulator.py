@@ -40,10 +40,12 @@ class Mario(Simulator):
         total = 0.0
         for _ in range(frames):
             screen, reward, over, _, self._info = self.game.step(action)
-            screens, total = [*screens[-1:], screen.copy()], total + reward  # The emulator reuses its buffer.
+            planes = screen.transpose(2, 0, 1).copy()  # The emulator reuses its buffer, which copies fastest by colour.
+            screens, total = [*screens[-1:], planes], total + reward
             if over:
                 break
-        picture = Image.fromarray(np.max(screens, 0)).convert("L").resize((_SIZE, _SIZE), Image.Resampling.BOX)
+        brightest = Image.merge("RGB", [Image.fromarray(plane) for plane in np.max(screens, 0)])
+        picture = brightest.convert("L").resize((_SIZE, _SIZE), Image.Resampling.BOX)
         return np.asarray(picture), total, over
 
     def reset(self, seed: int) -> None:
