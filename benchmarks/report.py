@@ -1,7 +1,7 @@
 """Make the manual's tables and figures from the files in benchmarks/results: python benchmarks/report.py
 
 A table stands between a marker and `<!-- end -->`. The marker is `<!-- TABLE of STUDY... -->`, or else
-`<!-- FILE.json METRIC... -->` for the output of `jaxplore eval --json`. `<!-- FILE.json pooled -->` averages its tasks.
+`<!-- FILE.json METRIC... -->` for the output of `jaxplore eval --json`. `<!-- pooled FILE.json... -->` averages its tasks.
 """
 
 import json
@@ -23,7 +23,11 @@ COLUMNS = {
     "area_seen": ("Area seen, m²", 1),
     "positions_visited": ("Positions in all", 0),
     "pointnav_success": ("PointNav", 3),
+    "cells_visited": ("Columns of the level", 1),
+    "return_mean": ("The game's return", 0),
+    "success_rate": ("Reached the flag", 2),
 }
+IN_SCENES = "area_seen", "positions_visited", "pointnav_success"
 
 
 def _evaluation(name: str, *metrics: str) -> Rows:
@@ -34,24 +38,22 @@ def _evaluation(name: str, *metrics: str) -> Rows:
     ]
 
 
-def _over_scenes(name: str) -> Rows:
-    """A row per agent, with each seed's mean over the scenes."""
-    by_agent: dict[str, list[list[dict]]] = {}
-    for row in json.loads((RESULTS.parent / name).read_text()):
-        by_agent.setdefault(row["variant"], []).append(row["seeds"] or [row])
+def _over_scenes(*names: str) -> Rows:
+    """A row per agent, with each seed's mean over the scenes. Every file has the same random policy."""
+    rows = [row for name in names for row in json.loads((RESULTS.parent / name).read_text())]
+    by_agent: dict[str, dict[str, list[dict]]] = {}
+    for row in sorted(rows, key=lambda row: row["policy"] == "random"):
+        by_agent.setdefault(row["variant"], {})[row["env"]] = row["seeds"] or [row]
 
     def means(agent: str, key: str) -> list[float]:
-        return np.mean([[seed[key] for seed in scene] for scene in by_agent[agent]], 0).tolist()
+        return np.mean([[seed[key] for seed in scene] for scene in by_agent[agent].values()], 0).tolist()
 
-    return [
-        {"Agent": agent}
-        | {title: by_seed(means(agent, key), digits) for key, (title, digits) in COLUMNS.items()}
-        | {
-            f"{title} to random": f"{np.mean(means(agent, key)) / np.mean(means('random', key)):.2f}×"
-            for key, title in (("area_seen", "Area"), ("pointnav_success", "PointNav"))
-        }
-        for agent in by_agent
-    ]
+    table = []
+    for agent in by_agent:
+        cells = {COLUMNS[key][0]: by_seed(means(agent, key), COLUMNS[key][1]) for key in IN_SCENES}
+        ratio = np.mean(means(agent, "area_seen")) / np.mean(means("random", "area_seen"))
+        table.append({"Agent": agent, **cells, "Area to random": f"{ratio:.2f}×"})
+    return table
 
 
 def _table(marker: re.Match) -> str:
@@ -59,7 +61,7 @@ def _table(marker: re.Match) -> str:
     if words[1] == "of":
         rows = TABLES[words[0]](*words[2:])
     else:
-        rows = _over_scenes(words[0]) if words[1] == "pooled" else _evaluation(*words)
+        rows = _over_scenes(*words[1:]) if words[0] == "pooled" else _evaluation(*words)
     return f"{marker[1]}\n{markdown(rows)}<!-- end -->"
 
 
