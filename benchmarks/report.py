@@ -1,7 +1,8 @@
 """Make the manual's tables and figures from the files in benchmarks/results: python benchmarks/report.py
 
 A table stands between a marker and `<!-- end -->`. The marker is `<!-- TABLE of STUDY... -->`, or else
-`<!-- FILE.json METRIC... -->` for the output of `jaxplore eval --json`. `<!-- pooled FILE.json... -->` averages its tasks.
+`<!-- FILE.json METRIC... -->` for the output of `jaxplore eval --json`.
+`<!-- pooled FILE.json... -->` averages over the scenes of such files.
 """
 
 import json

@@ -20,7 +20,7 @@ def shrunk(section):
 
 def cases():
     for name in presets():
-        if name.startswith("study-") or name == "houses":  # They only recombine what the others and test_loop.py train.
+        if name.startswith(("study-", "houses")):  # They only recombine what the others and test_loop.py train.
             continue
         variants = resolve(name)[0].variants
         structures = {repr(variant.structure()): label for label, variant in variants.items()}
