@@ -9,5 +9,5 @@ network: {channels: [8, 16, 16]}
 # A centred bonus is zero on average, so Mario would lose nothing by dying.
 bonus: {hash_bits: 128, centre: false, network: {channels: [8, 16, 16]}}
 variants:
-  ride: {bonus: {name: ride, forward_coef: 0.1}}  # At the default of 10, the embedding shrinks to a point.
+  ride: {bonus: {name: ride, forward_coef: 0.1}}  # At the default of 10, the bonus fades away.
   ride-simclr: {bonus: {name: ride-simclr}}
