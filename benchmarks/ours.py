@@ -8,6 +8,7 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
+from chain import chain_of
 from timing import seconds_per_call
 
 import jaxplore
@@ -16,10 +17,12 @@ from jaxplore.learners.base import unspread
 from jaxplore.runs import machine
 from jaxplore.runs.config import resolve
 from jaxplore.runs.plan import Plan
+from jaxplore.training.batch import Batch
 from jaxplore.training.rollout import rollout
 from jaxplore.training.trainer import Hyperparameters
 
-KEY = jax.random.key(0)
+KEY = np.zeros(2, np.uint32)
+"""Not a JAX array, which would claim the device on import."""
 UNROLL = 64
 
 
@@ -43,23 +46,37 @@ def environment(task: str, num_envs: int) -> dict[str, float]:
     return {"steps_per_second": unrolls * UNROLL * num_envs / seconds}
 
 
-def training(config: Any = None, updates: int = 8, **overrides: Any) -> dict[str, float]:
-    """The compiled chunks of `train`, over all seeds."""
+def started(config: Any, overrides: Any) -> tuple[Batch, Any, Any, int]:
+    """What `train` compiles, its state and hyperparameters, and the frames of an update over all seeds."""
     plan = Plan(resolve(config, overrides)[0])
     (group,), (variant,) = plan.groups([]), plan.config.variants.values()
     batch = plan.batch(group)
     hyperparameters = batch.stack([Hyperparameters.of(variant, seed) for _, seed in group.agents])
-    state = batch.start(hyperparameters, None)
+    frames = variant.learner.frames_per_update * len(group.agents)
+    return batch, batch.start(hyperparameters, None), hyperparameters, frames
+
+
+def training(config: Any = None, updates: int = 8, **overrides: Any) -> dict[str, float]:
+    """The compiled chunks of `train`, over all seeds."""
+    batch, state, hyperparameters, frames = started(config, overrides)
     seconds = seconds_per_call(lambda state: batch.advance(state, hyperparameters, updates)[0], state)
     return {
-        "frames_per_second": updates * variant.learner.frames_per_update * len(group.agents) / seconds,
+        "frames_per_second": updates * frames / seconds,
+        "parameters": sum(leaf.size for leaf in jax.tree.leaves(batch.shapes.state.learner.params)),
         "program_megabytes": batch.bytes_per_device / 1e6,
         "peak_megabytes": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3,
     }
 
 
+def chain(config: Any = None, **overrides: Any) -> dict[str, int]:
+    """Of one seed's update."""
+    trainer = jaxplore.make_trainer(config, **overrides)
+    state = jax.eval_shape(trainer.init, jax.ShapeDtypeStruct((), "uint32"))
+    return {"frames": trainer.frames_per_update, **chain_of(trainer.update, state)._asdict()}
+
+
 def stages(**overrides: Any) -> dict[str, float]:
-    """The milliseconds of each stage of one update, compiled apart, and training's share of the matrix rate."""
+    """The milliseconds of each stage of one update, compiled apart."""
     trainer = jaxplore.make_trainer(**overrides)
     bonus, learner, envs, policy = trainer.variant.bonus, trainer.variant.learner, trainer.envs, trainer.policy
     state, schedule = trainer.init(0), learner.schedule(0, 0)
@@ -92,12 +109,7 @@ def stages(**overrides: Any) -> dict[str, float]:
         state.learner,
         experience,
     )
-    matrix = np.random.default_rng(0).normal(size=(1024, 1024)).astype(np.float32) / 32
-    peak = 2 * 1024**3 / timed(lambda x, y: (x @ y, None), matrix, jnp.asarray(np.linalg.qr(matrix)[0])) / 1e6
-    weights = sum(leaf.size for leaf in jax.tree.leaves(state.learner.params) if leaf.ndim == 2)
-    first = state.learner.params["Encoder_0"]["Dense_0"]["kernel"].size  # Its input needs no gradient.
-    flops = 2 * weights + learner.epochs * (6 * weights - 2 * first)
-    return {f"{name}_ms": time for name, time in times.items()} | {"matmul_gflops": peak, "flops_per_frame": flops}
+    return {f"{name}_ms": time for name, time in times.items()}
 
 
 def adapter(task: str, num_envs: int) -> dict[str, float]:

@@ -6,9 +6,10 @@ from importlib import metadata
 from typing import Any
 
 import numpy as np
+from peer_learners import navix_ppo, recurrent_ppo, xminigrid_ppo  # noqa: F401
 from timing import seconds_per_call
 
-PACKAGES = "minigrid", "navix", "xminigrid", "sb3-contrib"
+PACKAGES = "minigrid", "navix", "xminigrid", "sb3-contrib", "envpool"
 
 
 def farama(task: str) -> dict[str, float]:
@@ -62,22 +63,18 @@ def xminigrid(task: str, num_envs: int) -> dict[str, float]:
     )
 
 
-def recurrent_ppo(task: str) -> dict[str, float]:
-    """Our default batch, epochs and minibatches, and about as many parameters."""
-    import gymnasium
-    import minigrid
-    from sb3_contrib import RecurrentPPO
-    from stable_baselines3.common.vec_env import DummyVecEnv
+def envpool(task: str, num_envs: int) -> dict[str, float]:
+    import envpool
 
-    def make() -> Any:
-        return gymnasium.wrappers.FlattenObservation(minigrid.wrappers.ImgObsWrapper(gymnasium.make(task)))
+    envs = envpool.make_gymnasium(task, num_envs=num_envs, num_threads=1)
+    envs.reset()
+    actions = np.random.default_rng(0).integers(7, size=(256, num_envs), dtype=np.int32)
 
-    network = {"lstm_hidden_size": 64, "shared_lstm": True, "enable_critic_lstm": False, "net_arch": [64, 64]}
-    model = RecurrentPPO(
-        "MlpLstmPolicy", DummyVecEnv([make] * 64), n_steps=64, batch_size=1024, n_epochs=2, policy_kwargs=network
-    )
-    seconds = seconds_per_call(lambda _: model.learn(4096, reset_num_timesteps=False), None)
-    return {"frames_per_second": 4096 / seconds, "parameters": sum(each.numel() for each in model.policy.parameters())}
+    def play(_: None) -> None:
+        for row in actions:
+            envs.step(row)
+
+    return {"steps_per_second": actions.size / seconds_per_call(play, None)}
 
 
 def provenance() -> dict[str, str]:

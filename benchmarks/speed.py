@@ -1,13 +1,18 @@
 """Measure jaxplore beside its peers, on whichever device is present: python benchmarks/speed.py
 
-Each measurement is a process of its own, pinned to one core or to two. It needs Linux, and a quiet machine.
+Each measurement is a process of its own, pinned to one core or to two. It needs Linux, a clone with its
+history, and a quiet machine.
 """
 
 import argparse
+import compileall
+import csv
+import functools
 import json
 import os
 import platform
 import re
+import shutil
 import statistics
 import subprocess
 import sys
@@ -19,13 +24,17 @@ from typing import Any
 
 from peers import PACKAGES
 
+from jaxplore import LearnedBonus
 from jaxplore.bonuses import BONUSES
+from jaxplore.learners.ppo import PPO
 
 HERE = Path(__file__).parent
 CORES = sorted(os.sched_getaffinity(0))[:2]
 DEFAULT_TASK = "MiniGrid-KeyCorridorS3R3-v0"
 NUM_ENVS = 256
 ROUNDS = 5
+RELEASE = "022995b"
+BATCH = PPO().model_dump(include={"num_envs", "unroll", "epochs", "minibatches"})
 TASKS = {
     "MiniGrid-KeyCorridorS6R3-v0": ["navix"],
     "MiniGrid-MultiRoom-N6-v0": ["navix"],
@@ -41,11 +50,23 @@ def _launch(command: list[Any], cores: list[int], **variables: str) -> subproces
 
 
 class Benchmark:
-    def __init__(self, peers: Path) -> None:
-        self._peers = peers
+    def __init__(self, peers: Path, release: Path) -> None:
+        self._peers, self._release = peers, release
 
-    def _measure(self, python: Any, script: str, function: str, cores: list[int], arguments: dict[str, Any]) -> Any:
-        process = _launch([python, HERE / script, function, json.dumps(arguments)], cores)
+    @functools.cached_property
+    def _trees(self) -> dict[str, Path]:
+        archive = subprocess.run(["git", "archive", RELEASE], cwd=HERE.parent, check=True, capture_output=True).stdout
+        subprocess.run(["tar", "-x", "-C", self._release], input=archive, check=True)
+        trees = {"release": self._release, "now": HERE.parent}
+        for tree in trees.values():  # As installing would.
+            compileall.compile_dir(tree / "jaxplore", quiet=1)
+        return trees
+
+    def _measure(
+        self, python: Any, script: str, function: str, cores: list[int], arguments: Any, tree: Path = HERE.parent
+    ) -> Any:
+        command = [python, tree / "benchmarks" / script, function, json.dumps(arguments)]
+        process = _launch(command, cores, PYTHONPATH=str(tree))
         output = process.communicate()[0]
         if process.returncode:
             sys.exit(f"{script} {function} {arguments} failed.")
@@ -73,14 +94,16 @@ class Benchmark:
     def peer_environments(self) -> Any:
         return {
             task: {"farama": self.peer("farama", task=task)["steps_per_second"]}
-            | {name: self.peer(name, task=task, num_envs=NUM_ENVS)["steps_per_second"] for name in names}
+            | {name: self.peer(name, task=task, num_envs=NUM_ENVS)["steps_per_second"] for name in ["envpool", *names]}
             for task, names in TASKS.items()
         } | {"versions": self.peer("provenance")}
 
     def _peer_training(self) -> Any:
         """Two seeds at once, each with a core to itself."""
         with ThreadPoolExecutor() as threads:
-            seeds = list(threads.map(lambda core: self.peer("recurrent_ppo", [core], task=DEFAULT_TASK), CORES))
+            seeds = list(
+                threads.map(lambda core: self.peer("recurrent_ppo", [core], task=DEFAULT_TASK, **BATCH), CORES)
+            )
         return seeds[0] | {"frames_per_second": sum(seed["frames_per_second"] for seed in seeds)}
 
     def training(self) -> Any:
@@ -91,6 +114,9 @@ class Benchmark:
             "two_seeds_two_cores": lambda: self.ours("training", CORES, seeds=[0, 1]),
             "none": lambda: self.ours("training", bonus="none"),
             "default": lambda: self.ours("training"),
+            "release": lambda: self._measure(
+                sys.executable, "ours.py", "training", CORES[:1], {}, self._trees["release"]
+            ),
             "ten_seeds": lambda: self.ours("training", seeds="0-9", updates=2),
             "n12_s10": lambda: self.ours("training", env="MiniGrid-MultiRoom-N12-S10-v0"),
         }
@@ -101,6 +127,25 @@ class Benchmark:
             for name in measurements
         }
 
+    def jax_peers(self) -> Any:
+        """Each library's PPO on its own DoorKey."""
+        return {
+            task: {"jaxplore": self.ours("training", env=task, bonus="none")}
+            | {name: self.peer(f"{name}_ppo", task=task, **BATCH) for name in ("xminigrid", "navix")}
+            for task in ("MiniGrid-DoorKey-8x8-v0", "MiniGrid-DoorKey-16x16-v0")
+        }
+
+    def chain(self) -> Any:
+        """The dependent steps of an update on a GPU."""
+        release = self._trees["release"]
+        for script in ("chain.py", "released_chain.py"):
+            shutil.copy(HERE / script, release / "benchmarks")
+        return {
+            "release": self._measure(sys.executable, "released_chain.py", "accelerator", CORES, {}, release),
+            "accelerator": self.ours("chain", config="accelerator"),
+            "default": self.ours("chain", env="MiniGrid-KeyCorridorS4R3-v0"),
+        }
+
     def convolutions(self) -> Any:
         return {
             method: self.ours("training", config="published-impala", updates=1, network={"convolution": method})
@@ -109,7 +154,8 @@ class Benchmark:
 
     def bonuses(self) -> Any:
         task = "MiniGrid-MultiRoom-N7-S8-v0"
-        return {name: self.ours("training", bonus=name, updates=4, env=task)["frames_per_second"] for name in BONUSES}
+        names = ["none", *(name for name, bonus in BONUSES.items() if issubclass(bonus, LearnedBonus))]
+        return {name: self.ours("training", bonus=name, updates=4, env=task)["frames_per_second"] for name in names}
 
     def stages(self) -> Any:
         return self.ours("stages")
@@ -132,6 +178,38 @@ class Benchmark:
                 print("command", name, results[name], flush=True)
         return results
 
+    def time_to_result(self) -> Any:
+        """The seconds from a cold command to its first update, and to a return of 0.9, beside the release."""
+        results: dict[str, list[Any]] = {name: [] for name in self._trees}
+        for seed in (10, 11, 12):
+            for name, tree in self._trees.items():
+                results[name].append({"seed": seed, **_race(tree, seed)})
+                print("time_to_result", name, results[name][-1], flush=True)
+        return results
+
+
+def _race(tree: Path, seed: int) -> dict[str, float]:
+    with tempfile.TemporaryDirectory() as folder:
+        command = [sys.executable, "-P", "-m", "jaxplore", "train", "--env", "MiniGrid-KeyCorridorS4R3-v0"]
+        command += ["--frames", "2.5M", "--seeds", seed, "--out", f"{folder}/run"]
+        variables = {
+            "JAX_NUM_CPU_DEVICES": "1",
+            "JAX_COMPILATION_CACHE_DIR": f"{folder}/cache",
+            "PYTHONPATH": str(tree),
+        }
+        began = time.perf_counter()
+        with _launch(command, CORES, **variables) as process:
+            next(line for line in process.stdout if "frames/s" in line)
+            result = {"first_update_seconds": time.perf_counter() - began}
+            while process.poll() is None and "seconds" not in result:
+                time.sleep(0.1)
+                metrics = Path(folder, "run/metrics.csv")
+                for row in csv.DictReader(metrics.read_text().splitlines() if metrics.exists() else []):
+                    if "seconds" not in result and float(row["return_mean"] or 0) >= 0.9:
+                        result |= {"seconds": time.perf_counter() - began, "frames": int(row["frames"])}
+            process.kill()
+    return result
+
 
 PARTS = [name for name in vars(Benchmark) if not name.startswith("_") and name not in ("ours", "peer")]
 WITHIN = {"peer_training": "training"}
@@ -146,7 +224,8 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=HERE / "results/speed.json")
     parser.add_argument("--peers", type=Path, default=HERE.parent / ".venv-peers", help="The peers' environment.")
     options = parser.parse_args()
-    benchmark = Benchmark(options.peers)
+    release = tempfile.TemporaryDirectory()
+    benchmark = Benchmark(options.peers, Path(release.name))
     results = json.loads(options.out.read_text()) if options.out.exists() else {}
     processor = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text()) or [platform.machine()]
     results["machine"] = benchmark.ours("provenance") | {"cpu": processor[0], "cores": len(CORES)}

@@ -28,6 +28,8 @@ def _id_of(variant: Variant) -> str:
     for section, horizon in (("learner", "decay_frames"), ("bonus", "fade_frames")):
         if settings[section][horizon] == variant.frames:
             settings[section][horizon] = None
+    if variant.bonus.fade == "none":
+        del settings["bonus"]["fade_floor"]
     if variant.env.id.startswith("MiniGrid-"):  # Its counts are exact, its views no vectors, its returns 0.1 to 1.
         settings["bonus"].pop("hash_bits", None)
         del settings["learner"]["scale_rewards"], settings["network"]["standardise_input"]

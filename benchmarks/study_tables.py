@@ -104,7 +104,9 @@ def _millions(frames: float) -> str:
 
 
 def _settings(study: str) -> str:
-    return "Published settings" if study.startswith("published") or study == "ablations" else "Our defaults"
+    if study.startswith("published") or study == "ablations":
+        return "Published settings"
+    return "Our defaults" if study in ("table4", "gymnasium") else "Our settings"
 
 
 def returns(study: str) -> Rows:

@@ -9,7 +9,7 @@ learner:
   entropy: 5e-4
   clip_reward: true
   bootstrap_timeouts: false
-bonus: {standardise: false, fade: none}
+bonus: {coef: 0.01, standardise: false, fade: none}
 network:
   input: raw
   channels: [32, 32, 32]

@@ -33,3 +33,11 @@ def _forget_compiled_programs():
     import jax
 
     jax.clear_caches()
+
+
+@pytest.fixture(params=["cpu", "default"])
+def either_back_end(request, monkeypatch):
+    """Runs what a CPU would, and then what an accelerator would."""
+    import jax
+
+    monkeypatch.setattr(jax.lax, "platform_dependent", lambda *values, **ways: ways[request.param](*values))

@@ -1,4 +1,5 @@
-# What earns the gain: our defaults, with each departure from ViewX as published taken away in turn.
+# What earns the gain: our settings, with each departure from ViewX as published taken away in turn.
+base: parts/two-epochs
 seeds: 10-12
 frames: 2.5M
 sweep:

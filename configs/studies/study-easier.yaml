@@ -1,4 +1,5 @@
 # The weaker bonuses, each on a task that is too hard without one, and ViewX under our IMPALA.
+base: parts/two-epochs
 seeds: 10-12
 frames: 1M
 env: MiniGrid-MultiRoom-N4-S5-v0

@@ -1,4 +1,5 @@
-# ViewX's ablations and its study of lambda, under our defaults.
+# ViewX's ablations and its study of lambda, under our settings.
+base: parts/two-epochs
 seeds: 10-12
 env: MiniGrid-KeyCorridorS4R3-v0
 frames: 2.5M

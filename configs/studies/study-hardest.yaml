@@ -1,4 +1,5 @@
 # The three largest ObstructedMaze tasks. Full's episodes of 3,600 steps get settings of their own.
+base: parts/two-epochs
 seeds: 10
 frames: 20M
 variants:

@@ -1,4 +1,5 @@
 # Every bonus with the best settings of its grid in study-tuning, on MultiRoom-N7-S8 and KeyCorridorS4R3.
+base: parts/two-epochs
 seeds: 10-12
 frames: 2.5M
 sweep:

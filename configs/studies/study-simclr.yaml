@@ -1,4 +1,5 @@
-# The RIDE-SimCLR paper's four methods under our defaults, on three of its tasks.
+# The RIDE-SimCLR paper's four methods under our settings, on three of its tasks.
+base: parts/two-epochs
 seeds: 10-12
 sweep:
   bonus: [ride, ride-minagg, ride-simclr, ec-simclr]

@@ -1,4 +1,5 @@
-# ViewX's Table 5 with our defaults: no reward on BlockedUnlockPickup. Score it with `eval --env table5`.
+# ViewX's Table 5 with our settings: no reward on BlockedUnlockPickup. Score it with `eval --env table5`.
+base: parts/two-epochs
 seeds: 10-12
 env: MiniGrid-BlockedUnlockPickup-v0
 task_agnostic: true

@@ -1,4 +1,5 @@
-# Our defaults on BlockedUnlockPickup, on three tasks like it that tuning never saw, and on the default task.
+# Our settings on BlockedUnlockPickup, on three tasks like it that tuning never saw, and on the default task.
+base: parts/two-epochs
 seeds: 10-12
 frames: 1.5M
 variants:

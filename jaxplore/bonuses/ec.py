@@ -57,7 +57,15 @@ class EC(LearnedBonus):
         return Comparator(self.head_widths).apply(params["comparator"], earlier, later)  # type: ignore[return-value]
 
     def _scores(self, params: PyTree, queries: Array, stored: Array) -> Array:
-        return jax.nn.sigmoid(jax.lax.map(lambda query: self.reachability(params, stored, query), queries))
+        """The chance [T, N] that each query is reachable from each stored embedding."""
+        if len(self.head_widths) > 1 or self.head_widths[0] > 64:
+            return jax.nn.sigmoid(jax.lax.map(lambda query: self.reachability(params, stored, query), queries))
+        # The same network a hidden unit at a time, which for a small one is several times faster on a CPU.
+        own = params["comparator"]["params"]
+        halves = (own["Dense_0"], stored), (own["Dense_1"], queries)
+        earlier, later = jax.lax.optimization_barrier([(x @ half["kernel"] + half["bias"]).T for half, x in halves])
+        units = (own["weights"][i] * nn.relu(earlier[i] + later[i][:, None]) for i in range(len(later)))
+        return jax.nn.sigmoid(sum(units, own["bias"]))
 
     def reward(self, state: EmbeddingState, trajectory: Trajectory, key: Key) -> tuple[EmbeddingState, Array]:
         phi, next_phi = self.embedding.embed_steps(state.params, trajectory)

@@ -4,7 +4,6 @@ from typing import ClassVar, NamedTuple
 
 import jax
 import jax.numpy as jnp
-import optax
 
 from jaxplore.bonuses.base import LearnedBonus
 from jaxplore.bonuses.viewx import ViewX, ViewXState
@@ -60,6 +59,8 @@ class LearnedViewX(ViewX, LearnedBonus):
 
     def loss(self, params: PyTree, state: LearnedViewState, trajectory: Trajectory, key: Key) -> tuple[Array, Metrics]:
         logits, seen = self.predict(params, trajectory.spec, trajectory.next_obs), trajectory.next_sensors["top_down"]
-        loss = optax.sigmoid_binary_cross_entropy(logits, seen).mean()
+        logits, seen = logits.ravel(), seen.ravel()
+        # Cross-entropy, written out: optax's goes through log1p, which a CPU takes one number at a time.
+        loss = (jnp.log(jnp.exp(-jnp.abs(logits)) + 1) + (jnp.abs(logits) + logits) / 2 - logits * seen).mean()
         overlap = ((logits > 0) & seen).sum() / jnp.maximum(((logits > 0) | seen).sum(), 1)
         return loss, {"top_down_loss": loss, "top_down_iou": overlap}

@@ -10,7 +10,7 @@ from jaxplore.types import Array
 
 
 class WeighingOptions(Options):
-    coef: Weight = 0.01
+    coef: Weight = 0.012
     """Alpha, the weight of the bonus."""
     standardise: bool = True
     """Divides the bonus by its deviation over each batch."""
@@ -20,7 +20,7 @@ class WeighingOptions(Options):
     """Alpha shrinks as the recent success rate rises, or linearly with frames, or not at all."""
     fade_frames: Frames | None = None
     """The length of a fade by frames. By default the budget that the run first had."""
-    fade_floor: Fraction = 0.3
+    fade_floor: Fraction = 0.5
     """The share of alpha that never fades."""
     separate_value: bool = False
     """Gives the bonus a value head of its own."""

@@ -1,5 +1,6 @@
 """The command line. It parses, calls the library and prints."""
 
+import gc
 import sys
 import warnings
 from typing import Annotated
@@ -42,6 +43,7 @@ def _options(
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # Tracing makes many objects, and would spend a fifth of its time collecting them.
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"  # type: ignore[assignment]
     try:
         app(prog_name="jaxplore")

@@ -12,6 +12,8 @@ _LEARNER_KEYS = {
 }
 _PPO_KEYS = {f"learner.{key}" for key in ("epochs", "minibatches", "gae_lambda", "clip", "normalise_advantages")}
 _BEFORE_FORMAT_3 = {"learner.scale_rewards": False, "network.standardise_input": False}
+BASES_SINCE_FORMAT_4 = "parts/two-epochs", "parts/wide-batch"
+"""Our presets did without these, so a run that began earlier resumes without them."""
 
 
 def migrated(layer: dict[str, Any]) -> dict[str, Any]:

@@ -1,10 +1,32 @@
 """What an environment says about its observations: how networks read one, and what identifies it for counting."""
 
 import pkgutil
+from abc import abstractmethod
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
+
+import jax
+import jax.numpy as jnp
+import numpy as np
 
 from jaxplore.config.options import Options
 from jaxplore.types import Array, Spec
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class Symbols:
+    """Boolean planes in short: a code for each cell, and the planes that each code turns on."""
+
+    codes: Array
+    """[..., X, Y]."""
+    meanings: tuple[tuple[bool, ...], ...] = field(metadata={"static": True})
+    """[codes, planes], with at most 32 planes."""
+
+    def planes(self) -> Array:
+        bits = np.uint32(1) << np.arange(len(self.meanings[0]), dtype=np.uint32)
+        masks = jnp.asarray((np.array(self.meanings) * bits).sum(1, dtype=np.uint32))
+        return masks.at[self.codes].get(mode="promise_in_bounds")[..., None] & bits != 0
 
 
 class Encoding(Options):
@@ -24,6 +46,20 @@ class Encoding(Options):
     def identify(self, obs: Array) -> Array:
         """What counts go by."""
         return obs
+
+
+class SymbolEncoding(Encoding):
+    """Boolean planes that have a short form, which a CPU reads faster."""
+
+    is_symbolic: ClassVar[bool] = True
+
+    @abstractmethod
+    def symbols(self, obs: Array, options: Any) -> tuple[Symbols, list[Array]]:
+        """The planes, and a vector or none."""
+
+    def encode(self, obs: Array, options: Any) -> Array | tuple[Array, Array]:
+        symbols, vectors = self.symbols(obs, options)
+        return (symbols.planes(), vectors[0]) if vectors else symbols.planes()
 
 
 class VectorEncoding(Encoding):

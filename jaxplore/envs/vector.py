@@ -1,5 +1,6 @@
 """Many environments side by side, which start a new episode as soon as one ends."""
 
+import functools
 import math
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -116,9 +117,15 @@ class DeviceVector:
     def _sense(self, states: PyTree, obs: Array) -> Sensors:
         return jax.vmap(lambda *both: {name: self.env.sense(name, *both) for name in self.sensors})(states, obs)
 
-    def _attempt(self, key: Key) -> tuple[Episode, Array]:
-        states, obs, succeeded = self.env.reset_many(key, self._batch)
-        return Episode(states, Percept(obs, self._sense(states, obs))), succeeded
+    @functools.cached_property
+    def _attempt(self) -> Callable[[Key], tuple[Episode, Array]]:
+        """Jitted, so that the level generator is traced only once."""
+
+        def attempt(key: Key) -> tuple[Episode, Array]:
+            states, obs, succeeded = self.env.reset_many(key, self._batch)
+            return Episode(states, Percept(obs, self._sense(states, obs))), succeeded
+
+        return jax.jit(attempt)
 
     def _fill(self, queue: LevelQueue, until: Array | int, key: Key) -> LevelQueue:
         capacity = len(queue.episodes.percept.obs)

@@ -53,7 +53,7 @@ class Schedule(NamedTuple):
 class Learner(OptimiserOptions):
     name: str = "ppo"
     """`ppo` or `impala`."""
-    lr: Weight = 3e-3
+    lr: Weight = 4e-3
     num_envs: Count = 64
     """Environments per seed."""
     unroll: Unroll = 64
@@ -66,7 +66,7 @@ class Learner(OptimiserOptions):
     """The discount."""
     entropy: Weight = 0.005
     """The weight of the entropy bonus."""
-    barrier: Weight = 0.02
+    barrier: Weight = 0.012
     """The weight of the actions' mean log-probability, which keeps rare actions alive. It fades with success."""
     value_coef: Weight = 4.0
     """The weight of the value loss, which is half the squared error."""

@@ -24,7 +24,7 @@ class Samples(NamedTuple):
 
 
 class PPO(Learner):
-    epochs: Count = 2
+    epochs: Count = 1
     """Passes over each unroll."""
     minibatches: Count = 4
     """Gradient steps per pass. It divides `num_envs`."""

@@ -5,18 +5,14 @@ false after any episode's end, so a timeout bootstraps but nothing leaks in from
 """
 
 import chex
-import jax
 import jax.numpy as jnp
 
+from jaxplore.recurrence import decayed_sums
 from jaxplore.types import Array
 
 
 def _discounted_sums(terms: Array, decays: Array) -> Array:
-    def step(later: Array, now: tuple[Array, Array]) -> tuple[Array, Array]:
-        total = now[0] + now[1] * later
-        return total, total
-
-    return jax.lax.scan(step, jnp.zeros_like(terms[0]), (terms, decays), reverse=True)[1]
+    return decayed_sums(decays, terms, jnp.zeros_like(terms[0]), reverse=True)
 
 
 def gae(

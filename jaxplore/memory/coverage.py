@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jaxplore.geometry import NORTH, heading, view_coordinates
+from jaxplore.geometry import NORTH, heading
 from jaxplore.types import Array
 
 
@@ -78,13 +78,22 @@ class CoverageMap:
         position += jnp.stack([dx * forward - dy * rightward, dy * forward + dx * rightward])
         direction = (direction + turn) & 3
 
-        corner = self._centre - size // 2, self._centre - size + 1
-        at_start = jax.lax.dynamic_slice(state.seen_in, corner, (size, size))
-        seen_in = jax.lax.dynamic_update_slice(state.seen_in, jnp.where(first & view, episode, at_start), corner)
-        x, y = view_coordinates(position, direction, size)
-        before = seen_in[x, y]
-        seen_in = seen_in.at[x, y].set(jnp.where(next_view, episode, before), unique_indices=True)
+        # Each environment has a corner of its own: with one for all, XLA copies the whole map at every step.
+        start = first * np.array([self._centre - size // 2, self._centre - size + 1], np.int32)
+        seen_in, at_start = _paint(state.seen_in, episode, first & view, start)
+        turns = (direction - NORTH) & 3
+        upright = jnp.select([turns == k for k in range(4)], [jnp.rot90(next_view, k) for k in range(4)])
+        middle = position + jnp.stack(heading(direction)) * (size // 2)
+        seen_in, after = _paint(seen_in, episode, upright, middle - size // 2)
 
-        newly_seen = ((first & view).sum() + (next_view & (before != episode)).sum()).astype(jnp.int32)
+        newly_seen = at_start + after
         area = jnp.where(first, 0, state.area) + newly_seen
         return CoverageState(seen_in, episode, position, direction, area), (newly_seen, area)
+
+
+def _paint(seen_in: Array, episode: Array, seen: Array, corner: Array) -> tuple[Array, Array]:
+    """Mark a square of the map, and count the cells that were not marked yet."""
+    before = jax.lax.dynamic_slice(seen_in, corner, seen.shape, allow_negative_indices=False)
+    marked = jnp.where(seen, episode, before)
+    seen_in = jax.lax.dynamic_update_slice(seen_in, marked, corner, allow_negative_indices=False)
+    return seen_in, (seen & (before != episode)).sum(dtype=jnp.int32)

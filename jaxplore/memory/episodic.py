@@ -1,5 +1,6 @@
 """Everything met in the current episode, private to each environment."""
 
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -28,6 +29,9 @@ class EpisodicMemory:
     size: int
     dtype: str = "float32"
     capacity: int = 2**14
+    slices: int = 1
+    """Scores are combined over this many slices of the memory before they are pooled. Where comparing is cheap, that
+    spares a CPU from writing them all out."""
 
     @property
     def _slots(self) -> int:
@@ -60,16 +64,26 @@ class EpisodicMemory:
         def pooled(queries: Array, stored: Array, mask: Array) -> Array:
             return pool(jnp.where(mask, compare(queries, stored), nothing), axis=1)
 
-        def over_stored(state: EpisodicState, queries: Array, is_old: Array) -> Array:
+        def over_slots(queries: Array, stored: Array, is_filled: Array) -> Array:
+            if self.slices == 1:
+                return pooled(queries, stored, is_filled)
+            padding = -len(stored) % (8 * self.slices)
+            columns = jnp.pad(stored.T, ((0, 0), (0, padding))).reshape(self.size, self.slices, -1)
+            is_filled = jnp.pad(is_filled, (0, padding)).reshape(self.slices, -1)
+            columns, is_filled = jax.lax.optimization_barrier((columns, is_filled))
+            scores = (jnp.where(is_filled[i], compare(queries, columns[:, i].T), nothing) for i in range(self.slices))
+            return pool(functools.reduce(combine, scores), axis=1)
+
+        def over_stored(state: EpisodicState, queries: Array) -> Array:
             """A large memory goes a block at a time, and only as far as it is filled."""
             if slots <= _BLOCK:
-                return pooled(queries, state.items, is_old[:, None] & (jnp.arange(slots) < state.length))
+                return over_slots(queries, state.items, jnp.arange(slots) < state.length)
 
             def block(number: Array | int) -> Array:
                 start = jnp.minimum(number * _BLOCK, slots - _BLOCK)
                 index = start + jnp.arange(_BLOCK)
-                mask = is_old[:, None] & (index >= number * _BLOCK) & (index < state.length)
-                return pooled(queries, jax.lax.dynamic_slice_in_dim(state.items, start, _BLOCK), mask)
+                is_filled = (index >= number * _BLOCK) & (index < state.length)
+                return over_slots(queries, jax.lax.dynamic_slice_in_dim(state.items, start, _BLOCK), is_filled)
 
             return jax.lax.fori_loop(1, -(-longest // _BLOCK), lambda n, so_far: combine(so_far, block(n)), block(0))
 
@@ -78,7 +92,8 @@ class EpisodicMemory:
             started = jax.lax.cummax(jnp.where(first, time, -1))  # -1: before this unroll
             is_old = started < 0
             same_episode = started[:, None] == started
-            total = combine(over_stored(state, queries, is_old), pooled(queries, items, started[:, None] == time))
+            with_start = jax.vmap(compare)(queries[:, None], items[started, None])[:, 0, 0]
+            total = jnp.where(is_old, over_stored(state, queries), with_start)
             total = combine(total, pooled(queries, queries, same_episode & (time < time[:, None])))
             if reduce == "mean":
                 total /= jnp.where(is_old, jnp.minimum(state.length, slots) + time, time - started + 1)
@@ -114,7 +129,7 @@ class EpisodicCounts:
 
     @property
     def _memory(self) -> EpisodicMemory:
-        return EpisodicMemory(self.max_steps, 2, "uint32", self.capacity)
+        return EpisodicMemory(self.max_steps, 2, "uint32", self.capacity, slices=16)
 
     def init(self, num_envs: int) -> EpisodicState:
         return self._memory.init(num_envs)

@@ -8,11 +8,12 @@ import jax.numpy as jnp
 from pydantic import Field
 
 from jaxplore.config.options import Options
-from jaxplore.envs.encoding import encoding_of
+from jaxplore.envs.encoding import SymbolEncoding, encoding_of
 from jaxplore.errors import UsageError
 from jaxplore.networks.layers import Convolution, Width, dense
 from jaxplore.networks.own_encoder import OwnEncoder, apply_own
 from jaxplore.networks.standardising import standardised
+from jaxplore.networks.symbols import SymbolDense
 from jaxplore.types import Array, Spec
 
 
@@ -55,6 +56,11 @@ class Encoder(nn.Module):
     @nn.nowrap
     def _built_in(self, obs: Array) -> Array:
         options, encoding, dtype = self.options, encoding_of(self.spec), jnp.dtype(self.options.dtype)
+        channels = encoding.usual_channels if options.channels is None else options.channels
+        starts_dense = options.input == "auto" and options.widths and not channels
+        if isinstance(encoding, SymbolEncoding) and starts_dense and dtype == jnp.float32:
+            symbols, vectors = jax.vmap(lambda one: encoding.symbols(one, options))(obs)
+            return self._after_first(SymbolDense(options.widths[0], name="Dense_0")(symbols, vectors))
         if options.input == "auto":
             x, *extras = jax.tree.leaves(jax.vmap(lambda one: encoding.encode(one, options))(obs))
             if options.standardise_input and encoding.is_standardised:
@@ -66,7 +72,6 @@ class Encoder(nn.Module):
         if x.dtype == bool:
             x, extras = jax.lax.optimization_barrier((x, extras))
 
-        channels = encoding.usual_channels if options.channels is None else options.channels
         if channels and x.ndim != 4:
             raise UsageError("Convolutions need a grid or an image, and this observation is a vector.")
         for layer, depth in enumerate(channels):
@@ -76,9 +81,14 @@ class Encoder(nn.Module):
         inputs = [part.reshape(len(x), -1) for part in (x, *extras)]
         x = jnp.concatenate(inputs, -1)
         x = (jax.lax.optimization_barrier(x) if x.dtype == bool else x).astype(dtype)
-        for layer, width in enumerate(options.widths):
-            x = dense(width, dtype=dtype)(x)
-            x = nn.relu(nn.LayerNorm(dtype=dtype)(x) if options.layer_norm and layer == 0 else x)
+        return self._after_first(dense(options.widths[0], dtype=dtype, name="Dense_0")(x)) if options.widths else x
+
+    @nn.nowrap
+    def _after_first(self, x: Array) -> Array:
+        options = self.options
+        x = nn.relu(nn.LayerNorm(dtype=options.dtype)(x) if options.layer_norm else x)
+        for layer, width in enumerate(options.widths[1:], 1):
+            x = nn.relu(dense(width, dtype=options.dtype, name=f"Dense_{layer}")(x))
         return x
 
 

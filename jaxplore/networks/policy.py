@@ -7,10 +7,11 @@ import jax
 import jax.numpy as jnp
 from pydantic import Field
 
-from jaxplore.networks.cores import CORES, Core
+from jaxplore.networks.cores import Core
 from jaxplore.networks.distributions import Distribution, distribution_of
 from jaxplore.networks.encoder import Encoder, EncoderOptions, blank_observation
 from jaxplore.networks.layers import Width, dense
+from jaxplore.networks.min_gru import MinGRU
 from jaxplore.types import Array, Key, PyTree, Spec, select
 
 
@@ -21,8 +22,8 @@ class NetworkOptions(EncoderOptions):
     that marks objects of the carried colour; or every cell's."""
     previous_action: bool = True
     """Feeds the policy its own last action."""
-    core: Literal["gru", "lstm"] = "gru"
-    """The recurrent cell."""
+    core: Literal["gru", "lstm", "mingru"] = "gru"
+    """The recurrent cell. `mingru` learns from all steps of an unroll at once, which suits an accelerator."""
     core_size: Width = 64
     """Its width."""
     core_layers: Annotated[int, Field(ge=1, le=8)] = 1
@@ -31,6 +32,16 @@ class NetworkOptions(EncoderOptions):
     """Lets the heads read the encoder beside the core."""
     head_init: Literal["small", "unit"] = "small"
     """The orthogonal gain of the action head: 0.01, or 1 as in the papers."""
+
+    @property
+    def state_size(self) -> int:
+        """Of one core. An LSTM keeps its cells beside its hidden vector."""
+        return self.core_size * (2 if self.core == "lstm" else 1)
+
+    def make_core(self) -> nn.Module:
+        if self.core == "mingru":
+            return MinGRU(self.core_size, self.dtype)
+        return Core(self.core, self.core_size, self.dtype)
 
 
 class Memory(NamedTuple):
@@ -62,7 +73,7 @@ class Policy(nn.Module):
 
     @property
     def memory_size(self) -> int:
-        own = self.options.core_layers * self.options.core_size * CORES[self.options.core][2]
+        own = self.options.core_layers * self.options.state_size
         return own + (self.explorer.memory_size if self.explorer else 0)
 
     @nn.compact
@@ -73,10 +84,10 @@ class Policy(nn.Module):
             previous = select(first, self.distribution.no_action(1), previous_action)
             x = jnp.concatenate([x, self.distribution.features(previous)], -1)
         cores = []
-        width = options.core_size * CORES[options.core][2]
+        width = options.state_size
         for layer in range(options.core_layers):
             state = core[:, layer * width : (layer + 1) * width]
-            cores.append(Core(options.core, options.core_size, options.dtype)(state, x, first))
+            cores.append(options.make_core()(state, x, first))
             x = cores[-1][..., : options.core_size]
         x = (jnp.concatenate([x, features], -1) if options.skip else x).reshape(first.size, -1)
         logits = dense(self.distribution.size, 0.01 if options.head_init == "small" else 1.0, name="logits")(x)

@@ -11,6 +11,7 @@ import numpy as np
 from jax.experimental import multihost_utils
 
 from jaxplore.training.bonus_training import env_axes
+from jaxplore.training.compiling import compiled
 from jaxplore.training.flat import Flat, flatten, names, unflatten
 from jaxplore.training.layout import Layout, OverEnvs
 from jaxplore.training.trainer import Hyperparameters, Trainer, TrainState
@@ -71,23 +72,24 @@ class Batch:
     def _start(self, hyperparameters: Hyperparameters, explorer_params: PyTree) -> Flat:
         return _saved(self.trainer.start(hyperparameters, explorer_params))
 
-    def _chunk(self, arrays: Flat, hyperparameters: Hyperparameters, *, length: Array) -> tuple[Flat, Flat]:
+    def _chunk(self, arrays: Flat, hyperparameters: Hyperparameters, *, length: Array) -> tuple[Flat, Array]:
         """The length is traced, so that chunks of any length share one compilation."""
         like = self.shapes.state._replace(hyperparameters=None)
 
-        def step(index: Array, carry: tuple[Flat, Flat]) -> tuple[Flat, Flat]:
+        def step(index: Array, carry: tuple[Flat, Array]) -> tuple[Flat, Array]:
             state = unflatten(carry[0], like)._replace(hyperparameters=hyperparameters)
             state, totals = self.trainer.update_with_totals(state)
-            return _saved(state), {name: rows.at[index].set(jnp.stack(totals[name])) for name, rows in carry[1].items()}
+            row = jnp.stack([number for name in self.shapes.columns for number in totals[name]])
+            return _saved(state), carry[1].at[index].set(row.reshape(-1, 2))
 
-        rows = {name: jnp.zeros((MAX_CHUNK, 2), jnp.float32) for name in self.shapes.columns}
+        rows = jnp.zeros((MAX_CHUNK, len(self.shapes.columns), 2), jnp.float32)
         return jax.lax.fori_loop(0, length, step, (arrays, rows))
 
     def compile(self, start: bool = True) -> None:
         """Compile the chunk and, side by side with it, the start that a resumed run does without."""
         with ThreadPoolExecutor() as threads:
             missing = self.traced[len(self._compiled) : 1 + start]
-            self._compiled += threads.map(lambda traced: traced.lower().compile(), missing)
+            self._compiled += threads.map(lambda each: compiled(each, runs_once=each is self.traced[1]), missing)
 
     @property
     def bytes_per_device(self) -> int:
@@ -114,7 +116,8 @@ class Batch:
         """Consumes `state`. Each metric comes back as (total, weight), [seeds, length, 2]."""
         self.compile(start=False)
         state, metrics = self._compiled[0](state, hyperparameters, length=np.int32(length))
-        return state, {name: rows[:, :length] for name, rows in self.to_host(metrics).items()}
+        rows = self.to_host({"rows": metrics})["rows"]
+        return state, {name: rows[:, :length, index] for index, name in enumerate(self.shapes.columns)}
 
     def to_host(self, arrays: Flat) -> Flat:
         if jax.process_count() > 1:

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-import jax
 import jax.numpy as jnp
 
+from jaxplore.recurrence import decayed_sums
 from jaxplore.types import Array, Trajectory
 
 
@@ -19,13 +19,8 @@ class RewardScale(NamedTuple):
         return RewardScale(jnp.zeros(num_envs, jnp.float32), jnp.float32(0))
 
     def after(self, trajectory: Trajectory, gamma: Array | float) -> "RewardScale":
-        def step(returns: Array, now: tuple[Array, Array]) -> tuple[Array, Array]:
-            first, reward = now
-            returns = jnp.where(first, 0, gamma * returns) + reward
-            return returns, jnp.abs(returns).max()
-
-        returns, sizes = jax.lax.scan(step, self.returns, (trajectory.first, trajectory.reward))
-        return RewardScale(returns, jnp.maximum(self.largest, sizes.max()))
+        returns = decayed_sums(jnp.where(trajectory.first, 0, gamma), trajectory.reward, self.returns)
+        return RewardScale(returns[-1], jnp.maximum(self.largest, jnp.abs(returns).max()))
 
     @property
     def divisor(self) -> Array:

@@ -16,6 +16,7 @@ from jaxplore.errors import UsageError, unknown
 from jaxplore.learners import learner_from
 from jaxplore.learners.base import Learner
 from jaxplore.networks.policy import NetworkOptions
+from jaxplore.training.two_epochs import two_epoch_defaults
 
 SENSORLESS_BONUS = "noveld"
 
@@ -51,7 +52,10 @@ def variant_from(layer: Layer, notify: Callable[[str], None], first_format: int 
     variant = _built(layer)
     if variant.task_agnostic and env.has_goal and "end_on_success" not in type(env).model_fields:
         notify(f"{env.id} has no env.end_on_success, so its episodes end where it ends them, despite task_agnostic.")
-    return _built(with_defaults_of(first_format, layer, flatten(variant.model_dump()))) if first_format else variant
+    completed = with_defaults_of(first_format, layer, flatten(variant.model_dump())) if first_format else layer
+    if env.runs_on_host or (first_format and first_format < 4):
+        completed = two_epoch_defaults(variant.bonus, variant.learner) | completed
+    return variant if completed == layer else _built(completed)
 
 
 def _built(layer: Layer) -> Variant:

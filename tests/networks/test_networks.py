@@ -8,6 +8,7 @@ import pytest
 
 from jaxplore.networks.cores import CORES, Core, recur
 from jaxplore.networks.layers import Convolution, orthogonal
+from jaxplore.networks.min_gru import MinGRU
 from tests.support import assert_same
 
 KEY = jax.random.key(0)
@@ -82,3 +83,33 @@ def test_seeds_get_flaxs_orthogonal_weights_without_a_batched_factorisation():
     assert_same(batched(keys), expected, atol=1e-6)
     factorisations = [line for line in batched.lower(keys).as_text().splitlines() if "geqrf" in line]
     assert factorisations and not any("3x5x4" in line for line in factorisations)
+
+
+@pytest.mark.usefixtures("either_back_end")
+def test_the_min_gru_equals_a_plain_loop_and_so_does_its_gradient():
+    core, random = MinGRU(3, "float32"), np.random.default_rng(0)
+    x, first = random.normal(size=(37, 2, 4)).astype(np.float32), random.random((37, 2)) < 0.1
+    start = random.normal(size=(2, 3)).astype(np.float32)
+    params = {
+        name: {
+            "kernel": random.normal(size=(4, 3)).astype(np.float32),
+            "bias": random.normal(size=3).astype(np.float32),
+        }
+        for name in ("gate", "new")
+    }
+
+    def plain(params, state):
+        def step(state, now):
+            gate, new = (now[0] @ params[name]["kernel"] + params[name]["bias"] for name in ("gate", "new"))
+            share = 1 / (1 + jnp.exp(np.array([0, 1.5, 3], np.float32) - gate))
+            state = (1 - share) * state * ~now[1][:, None] + share * jnp.tanh(new)
+            return state, state
+
+        return jax.lax.scan(step, state, (x, first))[1]
+
+    results = [
+        jax.jit(jax.value_and_grad(lambda *both, run=run: jnp.sin(run(*both)).sum(), (0, 1)))(params, start)
+        for run in (plain, lambda params, state: core.apply({"params": params}, state, x, first))
+    ]
+    assert first.any() and np.abs(results[0][1][1]).max() > 0
+    assert_same(*results, rtol=1e-4, atol=1e-5)

@@ -145,7 +145,7 @@ def test_a_folder_from_a_later_release_is_refused():
         jaxplore.load_run("run")
 
 
-@pytest.mark.parametrize(("version", "able"), [(1, "viewx"), (2, "ride"), (3, "ride")])
+@pytest.mark.parametrize(("version", "able"), [(1, "viewx"), (2, "ride"), (3, "ride"), (4, "ride")])
 def test_a_folder_of_each_format_version_opens_whole(version, able):
     from jaxplore.analysis import evaluate
 

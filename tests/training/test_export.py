@@ -32,3 +32,9 @@ def test_the_step_holds_no_host_callback(platform, overrides):
 def test_a_step_with_a_host_callback_could_not_pass_that():
     with pytest.raises(NotImplementedError, match="host_callbacks"):
         lowered("cpu", env="gym:CartPole-v1", bonus="none")
+
+
+@pytest.mark.parametrize("platform", ["cuda", "tpu"])
+def test_an_accelerator_learns_with_the_min_gru_in_no_loop_over_time(platform):
+    loops = [lowered(platform, network={"core": core}).count("stablehlo.while") for core in ("gru", "mingru")]
+    assert loops[1] <= loops[0] - 2

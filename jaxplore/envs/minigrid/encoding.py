@@ -1,32 +1,49 @@
 """How networks read a MiniGrid view."""
 
-from typing import Any, ClassVar
+import functools
+from typing import Any
 
 import jax.numpy as jnp
 import numpy as np
 
-from jaxplore.envs.encoding import Encoding
+from jaxplore.envs.encoding import SymbolEncoding, Symbols
 from jaxplore.envs.minigrid import cells
 from jaxplore.types import Array
 
-_KINDS = np.arange(cells.EMPTY, cells.LOCKED_DOOR + 1, dtype=np.uint8)
+_STRANGE = cells.LOCKED_DOOR + 1
+"""Whatever is no kind of ours. Like an unseen cell it has no plane, but it has a colour."""
+_OBJECTS = cells.OPEN_DOOR, cells.KEY, cells.BALL, cells.BOX, cells.CLOSED_DOOR, cells.LOCKED_DOOR, _STRANGE
 _COLOURS = np.arange(cells.NUM_COLOURS, dtype=np.uint8)
 
 
-class Planes(Encoding):
-    is_symbolic: ClassVar[bool] = True
+@functools.cache
+def _meanings(marks: int) -> tuple[tuple[bool, ...], ...]:
+    """First every kind alone, and then every object with each mark in turn."""
+    plain = [(kind, None) for kind in range(_STRANGE + 1)]
+    marked = [(kind, mark) for mark in range(marks) for kind in _OBJECTS]
+    return tuple(
+        (*(kind == other for other in range(cells.EMPTY, _STRANGE)), *(mark == other for other in range(marks)))
+        for kind, mark in plain + marked
+    )
 
-    def encode(self, obs: Array, options: Any) -> Array | tuple[Array, Array]:
-        """A boolean plane for each kind of cell, and the colours that `network.colours` asks for."""
+
+class Planes(SymbolEncoding):
+    def symbols(self, obs: Array, options: Any) -> tuple[Symbols, list[Array]]:
+        """A plane for each kind of cell, and the colours that `network.colours` asks for."""
         colours = getattr(options, "colours", "all")  # The networks of a bonus see every colour.
         kind, colour, door_state = obs[..., 0], obs[..., 1], obs[..., 2]
         kind = jnp.where(door_state > 0, cells.LAVA + door_state, kind)
         is_object = (kind >= cells.OPEN_DOOR) & (kind != cells.GOAL) & (kind != cells.LAVA)
         colour = jnp.where(is_object, colour, cells.NUM_COLOURS)
-        planes = kind[..., None] == _KINDS
-        if colours == "all":
-            return jnp.concatenate([planes, colour[..., None] == _COLOURS], -1)
         near = colour[len(obs) // 2, -2:]  # The cell ahead, and the carried object.
-        if colours == "match":
-            planes = jnp.concatenate([planes, (is_object & (colour == near[1]))[..., None]], -1)
-        return planes, (near[:, None] == _COLOURS).ravel()
+        if colours == "all":
+            marks, is_marked, mark = cells.NUM_COLOURS, colour < cells.NUM_COLOURS, colour
+        elif colours == "match":
+            marks, is_marked, mark = 1, is_object & (colour == near[1]), jnp.zeros_like(colour)
+        else:
+            marks, is_marked, mark = 0, jnp.zeros_like(is_object), jnp.zeros_like(colour)
+        kind = jnp.clip(kind, 0, _STRANGE)
+        among_objects = sum((kind > other).astype(kind.dtype) for other in _OBJECTS)
+        codes = jnp.where(is_marked, _STRANGE + 1 + len(_OBJECTS) * mark + among_objects, kind)
+        vectors = [] if colours == "all" else [(near[:, None] == _COLOURS).ravel()]
+        return Symbols(codes.astype(jnp.uint8), _meanings(marks)), vectors
