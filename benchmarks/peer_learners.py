@@ -1,4 +1,4 @@
-"""Training rates of other libraries, at our default batch and with about as many parameters as our network."""
+"""Training rates of other libraries, at our default batch and with three quarters of our parameters."""
 
 from typing import Any, NamedTuple
 

@@ -155,7 +155,8 @@ class Benchmark:
     def bonuses(self) -> Any:
         task = "MiniGrid-MultiRoom-N7-S8-v0"
         names = ["none", *(name for name, bonus in BONUSES.items() if issubclass(bonus, LearnedBonus))]
-        return {name: self.ours("training", bonus=name, updates=4, env=task)["frames_per_second"] for name in names}
+        rounds = [{name: self.ours("training", bonus=name, env=task) for name in names} for _ in range(3)]
+        return {name: statistics.median(each[name]["frames_per_second"] for each in rounds) for name in names}
 
     def stages(self) -> Any:
         return self.ours("stages")
