@@ -53,7 +53,7 @@ def _count(region: Any, functions: dict[str, Any]) -> Chain:
             parts.append(max(_count(branch, functions) for branch in operation.regions))
         elif operation.name == "func.call":
             parts.append(_count(functions[operation.attributes["callee"].value], functions))
-        elif operation.name != "stablehlo.constant":
+        elif operation.name not in ("stablehlo.constant", "stablehlo.return", "func.return"):
             parts.append(Chain(0, 1))
     return Chain(*map(sum, zip(*parts, strict=True)))
 

@@ -19,7 +19,9 @@ def arms(source, sweep, first_format=None, **flags):
 @pytest.mark.parametrize("first_format", [None, 3])
 def test_a_presets_settings_reach_both_arms(first_format):
     swept, notices = arms("ride-n7s8", {"bonus": "ride,ride-minagg"}, first_format)
-    assert swept == [resolve(name)[0].variants["default"] for name in ("ride-n7s8", "ride-minagg-n7s8")]
+    assert swept == [
+        resolve(name, first_format=first_format)[0].variants["default"] for name in ("ride-n7s8", "ride-minagg-n7s8")
+    ]
     assert not notices
 
 

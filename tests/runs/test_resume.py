@@ -17,7 +17,8 @@ from tests.support import CORRIDOR, GRID, assert_same, command, finish, rows, st
 LONG = {**CORRIDOR, "frames": 3840, "seeds": [0, 1], "checkpoint": {"every_frames": 320}}
 HORIZON = {"learner": {"decay_frames": 1000}, "checkpoint": {"every_frames": 96}}
 
-# What made the format-* folders, each under its own release. They must never be made again.
+# What made the format-* folders, each under its own release, and format 4 over `parts/two-epochs`.
+# They must never be made again.
 FIXTURE = {
     "env": {"id": "MiniGrid-Empty-5x5-v0", "max_steps": 30},
     "frames": 8192,
@@ -123,7 +124,7 @@ def test_resuming_may_add_seeds_and_variants_and_change_nothing_else():
     train(resume=True)
     before = rows("run")
     for change, message in [
-        ({"learner": {"lr": 0.5}}, "learner.lr was 0.003, and is now 0.5"),
+        ({"learner": {"lr": 0.5}}, "learner.lr was 0.004, and is now 0.5"),
         ({"frames": 64}, "frames was 256, and is now 64, but the run has done 256"),
         ({"seeds": [1]}, "seed 0"),
         ({"bonus": "rnd"}, "bonus.name was count"),
@@ -133,7 +134,7 @@ def test_resuming_may_add_seeds_and_variants_and_change_nothing_else():
     with pytest.raises(jaxplore.UsageError, match="not empty"):
         train()
     assert rows("run") == before
-    run = train(resume=True, seeds=[0, 1], sweep={"bonus.coef": [0.01, 0.5]}, devices={"batch": 1})
+    run = train(resume=True, seeds=[0, 1], sweep={"bonus.coef": [0.012, 0.5]}, devices={"batch": 1})
     assert (run.seeds, run.variants) == ([0, 1], ["default", "bonus.coef=0.5"])
     assert rows("run")[:4] == before and len(rows("run")) == 16
 

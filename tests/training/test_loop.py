@@ -60,6 +60,7 @@ def test_alpha_fades(fade, floor, expected):
     ],
 )
 def test_both_learners_learn_a_corridor(settings):
+    settings = settings | {"bonus.coef": 0.01, "bonus.fade_floor": 0.3}
     run = train(frames=100_000, **settings, **{"log.every_frames": 5000, "learner.num_envs": 8})
     # The very last row holds only a few episodes.
     assert run.metrics["success_rate"][-2] > 0.95 and run.metrics["episode_length"][-2] < 4

@@ -84,7 +84,7 @@ def history(trainer, updates):
 def test_alpha_follows_the_true_success_rate_at_a_wide_batch():
     metrics = history(build(env=Lottery(), bonus="none", learner={"num_envs": 4096, "unroll": 4}), 30)
     assert metrics["episodes"][0] > 50 and np.isnan(metrics["success_rate"][:4]).all()
-    np.testing.assert_allclose(1 - metrics["alpha"][5:] / 0.01, 0.03, atol=0.01)
+    np.testing.assert_allclose(1 - metrics["alpha"][5:] / 0.012, 0.03, atol=0.01)
 
 
 class Cue(jaxplore.Env):
@@ -112,7 +112,7 @@ def test_the_scale_of_a_tasks_numbers_does_not_matter_and_fades_follow_the_frame
     metrics = history(build(env=env, bonus="none", frames=128 * 150, learner={"num_envs": 16}), 150)
     assert metrics["return_mean"][-10:].mean() > 0.95 * prize
     assert metrics["reward_divisor"][-1] == pytest.approx(prize if prize > 1 else 10 * prize)
-    np.testing.assert_allclose(metrics["alpha"], 0.01 * np.maximum(1 - np.arange(150) / 150, 0.3), rtol=1e-4)
+    np.testing.assert_allclose(metrics["alpha"], 0.012 * np.maximum(1 - np.arange(150) / 150, 0.5), rtol=1e-4)
 
 
 @given(st.integers(0, 2**31), st.sampled_from([(48, 1), (6, 8), (1, 4), (2, 24)]))

@@ -32,7 +32,7 @@ variants:
       centre: true
       fade: success
       fade_frames: 8192
-      fade_floor: 0.6
+      fade_floor: 0.3
       separate_value: false
       name: viewx
       lam: 1.0
@@ -59,7 +59,7 @@ variants:
       bootstrap_timeouts: true
       scale_rewards: true
       clip_reward: false
-      epochs: 1
+      epochs: 2
       minibatches: 4
       gae_lambda: 0.95
       clip: 0.2
@@ -145,7 +145,7 @@ variants:
       bootstrap_timeouts: true
       scale_rewards: true
       clip_reward: false
-      epochs: 1
+      epochs: 2
       minibatches: 4
       gae_lambda: 0.95
       clip: 0.2
