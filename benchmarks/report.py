@@ -19,8 +19,8 @@ from study_figures import figures
 from study_tables import TABLES, Rows, by_seed
 
 from jaxplore.analysis.figures import save
-from jaxplore.analysis.series import short_task
 from jaxplore.analysis.text_tables import markdown
+from jaxplore.envs.ids import short_task
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / name for name in ("README.md", "docs/results.md", "docs/tuning.md", "docs/simulators.md")]

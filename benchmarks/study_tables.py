@@ -9,7 +9,7 @@ import numpy as np
 from studies import FARAMA_RESULTS, read_results, trials
 
 from jaxplore.analysis.evaluation import SUITES
-from jaxplore.analysis.series import short_task
+from jaxplore.envs.ids import short_task
 from jaxplore.training.variant import Variant
 
 Rows = list[dict[str, str]]

@@ -1,6 +1,6 @@
 """The values that environments, bonuses and learners hand to one another."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 import jax
@@ -43,6 +43,8 @@ class Spec:
     """What they are, which names the column `cells_visited` or `rooms_visited`."""
     achievements: tuple[str, ...] = ()
     """The names of the flags of `Env.achieved`. Each gets a column, and together they give a score."""
+    tasks: tuple[str, ...] = ()
+    """Of a mixture: the names of its tasks, each of which gets columns of its own."""
     top_down_size: int = 0
     """The side of the `top_down` sensor's square, in cells."""
     top_down_behind: int = 0
@@ -105,6 +107,11 @@ class Trajectory:
     @property
     def done(self) -> Array:
         return self.terminated | self.truncated
+
+    def with_sensors(self, names: tuple[str, ...]) -> "Trajectory":
+        """With only these, so that a bonus sees none that it did not ask for."""
+        before, after = ({name: each[name] for name in names} for each in (self.sensors, self.next_sensors))
+        return replace(self, sensors=before, next_sensors=after)
 
 
 class Mean(NamedTuple):

@@ -51,6 +51,25 @@ class Corridor(jaxplore.Env):
         return place, jaxplore.Step(jax.nn.one_hot(place, self.length + 1), 1.0 * won, won, jnp.bool_(False), won)
 
 
+class Lottery(jaxplore.Env):
+    """A level is a ticket from 0 to 1, which is seen. Action 1 wins it, and action 0 waits."""
+
+    max_steps: int = 4
+    mark: float = 0.0
+
+    @property
+    def spec(self):
+        return jaxplore.Spec(obs_shape=(2,), obs_kind="vector", num_actions=2, max_steps=self.max_steps)
+
+    def reset(self, key):
+        ticket = jax.random.uniform(key)
+        return ticket, jnp.array([ticket, self.mark])
+
+    def step(self, ticket, action):
+        won = action == 1
+        return ticket, jaxplore.Step(jnp.array([ticket, self.mark]), ticket * won, won, jnp.bool_(False), won)
+
+
 TINY = {
     "learner": {"num_envs": 4, "unroll": 8},
     "network": {"widths": [8], "core_size": 8},
@@ -58,6 +77,7 @@ TINY = {
     "frames": 256,
 }
 CORRIDOR = {**TINY, "env": "tests.support:Corridor", "bonus": {"name": "count", "count_slots": 64, "fade_frames": 1000}}
+LOTTERY = {**TINY, "env": "tests.support:Lottery", "bonus": "none"}
 GRID = {**TINY, "env": {"id": "MiniGrid-DoorKey-5x5-v0", "max_steps": 20}}
 
 

@@ -10,7 +10,8 @@ from jaxplore.analysis.divergence import marked
 from jaxplore.analysis.figures import literal, panels
 from jaxplore.analysis.grid_pictures import is_minigrid_view
 from jaxplore.analysis.play import Stretch, require_bonus, subjects, usual_episodes
-from jaxplore.analysis.series import Names, Runs, select, short_task
+from jaxplore.analysis.series import Names, Runs, select
+from jaxplore.envs.ids import short_task
 from jaxplore.envs.minigrid import cells
 from jaxplore.errors import UsageError
 

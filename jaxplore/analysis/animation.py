@@ -14,7 +14,8 @@ from jaxplore.analysis.divergence import marked
 from jaxplore.analysis.figures import literal, panels
 from jaxplore.analysis.film import Film
 from jaxplore.analysis.play import subjects
-from jaxplore.analysis.series import Runs, select, short_task
+from jaxplore.analysis.series import Runs, select
+from jaxplore.envs.ids import short_task
 from jaxplore.envs.minigrid import cells
 from jaxplore.errors import UsageError
 from jaxplore.runs.disk import writing_to

@@ -8,18 +8,21 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
 from jaxplore.analysis import divergence
-from jaxplore.analysis.figures import literal, panels
-from jaxplore.analysis.series import Names, Runs, Seeds, Series, select, short_task
+from jaxplore.analysis.figures import legend_below, literal, metric_title, panels
+from jaxplore.analysis.labels import Colours, Labels, styled
+from jaxplore.analysis.series import Names, Runs, Seeds, Series, listed, select
 from jaxplore.analysis.statistics import interval, mean
 from jaxplore.errors import UsageError, unknown, warn
-
-_TITLES = {"return_mean": "Return", "lr": "Learning rate"}
 
 
 def _draw(axis: Any, series: Series, x: str, values: np.ndarray) -> dict[str, Any]:
     """Its lines, by their names in the legend."""
     lost = np.array([seed in series.diverged for seed in series.seeds])
-    across, sound = mean(series.curve(x)[1]), values[~lost & ~np.isnan(values).all(1)]
+    # Evaluations are in only some rows, and a line would break at each row between them.
+    has_value = ~np.isnan(values).all(0)
+    shown = has_value | ~np.maximum.accumulate(has_value) | ~np.maximum.accumulate(has_value[::-1])[::-1]
+    across, values = mean(series.curve(x)[1])[shown], values[:, shown]
+    sound = values[~lost & ~np.isnan(values).all(1)]
     lines = {}
     if len(sound):
         # The seeds that have a value first are those with the shortest episodes, so the mean waits for all.
@@ -44,14 +47,20 @@ def plot(
     smooth: int = 1,
     variant: Names = None,
     seed: Seeds = None,
+    labels: Labels = None,
+    colours: Colours = None,
+    order: Names = None,
 ) -> Figure:
-    """One panel per task: each variant's mean over seeds, in a 95% bootstrap interval. `x` may be `seconds`."""
+    """One panel per task: each variant's mean over seeds, in a 95% bootstrap interval. `x` may be `seconds`.
+
+    `labels` and `colours` map the names of variants, or of run folders, to your own. `order` lists those to go first.
+    """
     metric, x = metric.casefold(), x.casefold()
     if x not in ("frames", "seconds"):
         raise unknown("x axis", x, ("frames", "seconds"))
     if smooth < 1:
         raise UsageError(f"smooth must be at least 1, not {smooth}.")
-    chosen = select(runs, variant, seed)
+    chosen = styled(select(runs, variant, seed), labels, colours, listed(order))
     columns = {name.casefold(): name for series in chosen for name in list(series.run.metrics)[2:]}
     if metric not in columns:
         raise unknown("metric", metric, columns.values())
@@ -64,7 +73,8 @@ def plot(
     if len(drawn) < len(chosen):
         warn(f"There is no value of {metric} for: {', '.join(s.label for s in chosen if s not in drawn)}.")
 
-    tasks = list(dict.fromkeys(series.task for series in drawn))
+    titles = {series.task: series.title for series in drawn}
+    tasks = list(titles)
     width = len(tasks) if len(tasks) <= 3 else math.ceil(len(tasks) ** 0.5)
     figure, axes = panels(math.ceil(len(tasks) / width), width, 4.6 if width == 1 else 3.6, 3.1)
     lines: dict[str, Any] = {}
@@ -74,18 +84,15 @@ def plot(
         own = _draw(axes.flat[tasks.index(series.task)], series, x, values)
         lines |= {literal(label): line for label, line in own.items()}
     for axis, task in zip(axes.flat, tasks, strict=False):
-        axis.set_title(literal(short_task(task)), fontsize=11)
+        axis.set_title(literal(titles[task]), fontsize=11)
         axis.set_xlabel(x.capitalize())
         axis.set_xlim(left=0)
         axis.xaxis.set_major_formatter(EngFormatter(sep=""))
         axis.locator_params("x", nbins=5)
         axis.grid(alpha=0.25)
     for axis in axes[:, 0]:
-        axis.set_ylabel(literal(_TITLES.get(metric, metric.replace("_", " ").capitalize())))
+        axis.set_ylabel(metric_title(metric))
     for axis in axes.flat[len(tasks) :]:
         axis.remove()
-    across_page = max(1, int(figure.get_figwidth() * 11 / (max(map(len, lines)) + 6)))
-    style: Any = {"loc": "outside lower center", "ncols": across_page, "frameon": False, "fontsize": 9}
-    figure.legend(lines.values(), lines, **style)
-    figure.set_figheight(figure.get_figheight() + 0.2 * math.ceil(len(lines) / across_page))
+    legend_below(figure, lines)
     return figure

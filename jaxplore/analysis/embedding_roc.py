@@ -12,8 +12,9 @@ from matplotlib.figure import Figure
 from jaxplore.analysis.divergence import marked
 from jaxplore.analysis.figures import literal, panels
 from jaxplore.analysis.play import Subject, subjects, usual_episodes
-from jaxplore.analysis.series import Names, Runs, select, short_task
+from jaxplore.analysis.series import Names, Runs, select
 from jaxplore.analysis.statistics import roc_points
+from jaxplore.envs.ids import short_task
 from jaxplore.errors import UsageError, warn
 from jaxplore.types import Spec
 

@@ -9,15 +9,17 @@ import numpy as np
 
 from jaxplore import achievements
 from jaxplore.analysis import divergence
-from jaxplore.analysis.player import BATCH_BYTES, Player, bytes_of, even_share, random_params
-from jaxplore.analysis.series import Names, Runs, Seeds, Series, listed, select, short_task
+from jaxplore.analysis.series import Names, Runs, Seeds, Series, listed, select
 from jaxplore.analysis.statistics import interval
 from jaxplore.analysis.text_tables import markdown
 from jaxplore.envs.host.habitat.options import REPLICA_TEST_SCENES, TEST_HOUSES
+from jaxplore.envs.ids import short_task, task_ids
 from jaxplore.envs.options import EnvOptions
-from jaxplore.errors import UsageError, warn
+from jaxplore.errors import UsageError, unknown, warn
 from jaxplore.memory.metric_coverage import coverage_map
 from jaxplore.networks.policy import Policy
+from jaxplore.runs.held_out import warn_of_repeated_levels
+from jaxplore.runs.player import BATCH_BYTES, Player, bytes_of, even_share, random_params
 from jaxplore.types import Array, PyTree
 
 SUITES = {
@@ -49,7 +51,7 @@ _MOST_EPISODES = 1_000_000
 
 
 class _Evaluator:
-    """The mean figures of some agents that share a network, over levels 0 to `episodes` - 1."""
+    """The mean figures of some agents that share a network, over the first `episodes` of the levels of `env`."""
 
     def __init__(self, env: EnvOptions, policy: Policy, episodes: int) -> None:
         mapped = ["odometry", "top_down"] if {"odometry", "top_down"} <= set(env.sensors) else []
@@ -59,6 +61,7 @@ class _Evaluator:
         map_bytes = bytes_of(jax.eval_shape(lambda: self.map and self.map.init(1)))
         room = BATCH_BYTES // (one.bytes_to_play(keeps_observations=False) + 3 * map_bytes)
         self.episodes, self.count = episodes, even_share(episodes, min(room, 25 if env.runs_on_host else 256))
+        self.levels = env.levels
         self.agents_at_once = 1 if env.runs_on_host else min(room // self.count, 16)
         self.player = Player(env, policy, self.count, sensors)
         self._start = jax.jit(jax.vmap(self._begin))
@@ -68,7 +71,7 @@ class _Evaluator:
         return self.player.start(levels), self.map and self.map.init(self.count)
 
     def _go_on(self, params: PyTree, state: PyTree, noise: Any) -> tuple[PyTree, Array, dict[str, Array], Any]:
-        actors, trajectory, scores = self.player.advance(params, state[0], noise)
+        actors, (trajectory, *_), scores = self.player.advance(params, state[0], noise)
         now, coverage = trajectory.next_sensors, None
         figures = scores.figures(trajectory.spec)
         if not trajectory.spec.num_places:
@@ -88,15 +91,16 @@ class _Evaluator:
         return (actors, coverage), trajectory.done, latest, places
 
     def _round(self, params: PyTree, visited: list[set], first: int, check: Any) -> dict[str, np.ndarray]:
-        """Each figure at the end of the episodes from level `first` on, [agents, count or fewer].
+        """Each figure at the end of the episodes from the `first` on, [agents, count or fewer].
 
         The places stood on are added to each agent's `visited`.
         """
-        agents, levels = len(visited), np.arange(first, first + self.count)
+        agents, episodes = len(visited), np.arange(first, first + self.count)
+        levels = self.levels.numbers(first + self.count)[first:]
         state = self._start(np.tile(levels.astype(np.uint32), (agents, 1)))
-        ended = np.tile(levels >= self.episodes, (agents, 1))
+        ended = np.tile(episodes >= self.episodes, (agents, 1))
         final: dict[str, np.ndarray] = {}
-        for noise in self.player.noises(levels):
+        for noise in self.player.noises(self.levels.start + episodes):
             state, done, latest, places = self._advance(params, state, noise)
             done = np.asarray(done)
             live = ~ended[:, None] & (np.cumsum(done, 1) == done)
@@ -150,6 +154,28 @@ def _row(
     return row | {"seeds": each, "diverged_seeds": lost}
 
 
+def _on_levels(series: Series, task: str | None, settings: Mapping[str, Any] | None, levels: str) -> EnvOptions:
+    options = series.env(task, settings)
+    if levels == "held-out":
+        return options
+    if not (trained := series.training_levels(options)).size:
+        raise UsageError(
+            f"{series.label} had a fresh level in every episode. Only env.num_levels gives training levels."
+        )
+    return options.with_levels(trained)
+
+
+def _kind_of_levels(series: Series, options: EnvOptions, episodes: int) -> dict[str, str]:
+    """For a run that trained on a fixed set of this task's levels, whether these were among them."""
+    trained, numbers = series.training_levels(options), options.levels.numbers(episodes)
+    if not trained.size or options.id not in task_ids(series.run._task_to_play(series.variant)):
+        return {}
+    if (is_known := trained.holds(numbers)).any():
+        return {"levels": "training" if is_known.all() else "mixed"}
+    warn_of_repeated_levels(options.with_levels(trained), numbers)
+    return {"levels": "held-out"}
+
+
 def evaluate(
     runs: Runs,
     *,
@@ -158,21 +184,27 @@ def evaluate(
     variant: Names = None,
     seed: Seeds = None,
     settings: Mapping[str, Any] | None = None,
+    levels: str = "held-out",
+    checkpoint: int | None = None,
 ) -> list[dict[str, Any]]:
     """A row per task and variant, then one for a random policy. Every agent plays the same fresh levels.
 
     `env` lists ids or suites, by default each variant's own task. `episodes` is per seed: by default 100, 200
     in a 3D scene and 10 in Mario. `settings` changes keys of the env section, as in `{"env.max_steps": 100}`.
+    `levels` may be `training`, for a run with `env.num_levels`. `checkpoint` is the frames of an earlier one.
     A seed that diverged is listed in its row's `diverged_seeds`. Its figures are None, and no mean includes it.
     """
     if episodes is not None and not 1 <= episodes <= _MOST_EPISODES:
         raise UsageError(f"The number of episodes must be from 1 to {_MOST_EPISODES:,}, not {episodes:,}.")
+    if (levels := levels.casefold()) not in ("held-out", "training"):
+        raise unknown("kind of levels", levels, ("held-out", "training"))
     chosen = select(runs, variant, seed)
     tasks = [task for name in listed(env) for task in SUITES.get(name.strip().casefold(), [name])] or [None]
     by_env: dict[EnvOptions, list[Series]] = {}
     for task in dict.fromkeys(tasks):
         for series in chosen:
-            by_env.setdefault(series.env(task, settings), []).append(series)
+            for options in _on_levels(series, task, settings, levels).each_task():
+                by_env.setdefault(options, []).append(series)
 
     one_run = len({series.run.path for series in chosen}) == 1
     rows = []
@@ -181,8 +213,9 @@ def evaluate(
         by_policy: dict[Policy, dict[Any, PyTree]] = {}
         for index, series in enumerate(evaluated):
             for each in series.seeds:
-                agent = series.run.agent(each, series.variant)
-                if each not in series.diverged and divergence.is_finite(agent.params):
+                agent = series.run.agent(each, series.variant, checkpoint)
+                is_sound = each not in series.diverged or (checkpoint and checkpoint < series.diverged[each])
+                if is_sound and divergence.is_finite(agent.params):
                     by_policy.setdefault(agent._policy, {})[index, each] = agent.params
         by_policy.setdefault(agent._policy, {})[None] = random_params(agent.params)
         results: dict[Any, dict[str, float]] = {}
@@ -191,7 +224,9 @@ def evaluate(
         metrics = list(results[None])
         for index, series in enumerate(evaluated):
             by_seed = {each: results.get((index, each)) for each in series.seeds}
-            rows.append(_row(series.variant if one_run else series.label, "trained", options, count, metrics, by_seed))
+            row = _row(series.variant if one_run else series.label, "trained", options, count, metrics, by_seed)
+            frames = checkpoint and series.run._kept_checkpoint(checkpoint, series.seeds[0], series.variant)
+            rows.append(row | _kind_of_levels(series, options, count) | ({"checkpoint": frames} if frames else {}))
         rows.append(_row("random", "random", options, count, metrics, {None: results[None]}))
     return rows
 
@@ -211,6 +246,7 @@ def evaluation_table(rows: Sequence[Mapping[str, Any]]) -> str:
     return markdown(
         [
             {"Task": short_task(row["env"]), "Variant": row["variant"], "Seeds": seeds(row)}
+            | ({"Levels": row.get("levels", "")} if any("levels" in each for each in rows) else {})
             | {title: cell(row, metric) for metric, title in _TITLES.items() if metric in row}
             for row in rows
         ]

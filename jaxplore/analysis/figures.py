@@ -1,7 +1,9 @@
 """The look that all figures share, and how they are saved."""
 
 import io
+import math
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +18,8 @@ from jaxplore.runs.disk import writing_to
 # Publishers refuse Type 3 fonts. A fixed salt and no date make the same figure the same file.
 _SAVING: Any = {"pdf.fonttype": 42, "ps.fonttype": 42, "svg.hashsalt": "jaxplore"}
 _UNDATED = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
+_TITLES = {"return_mean": "Return", "eval_return_mean": "Evaluation return", "lr": "Learning rate"}
+_TITLES |= {"approx_kl": "Approximate KL"}
 
 
 class _Figure(Figure):
@@ -51,6 +55,18 @@ def panels(rows: int, columns: int, width: float, height: float) -> tuple[Figure
 def literal(text: str) -> str:
     """Matplotlib reads `$` as the start of a formula, and hides a label that starts with `_`."""
     return (" " if text.startswith("_") else "") + text.replace("$", r"\$")
+
+
+def metric_title(metric: str) -> str:
+    name, _, task = metric.partition("/")
+    return literal(_TITLES.get(name, name.replace("_", " ").capitalize()) + f", {task}" * bool(task))
+
+
+def legend_below(figure: Figure, lines: Mapping[str, Any]) -> None:
+    across_page = max(1, int(figure.get_figwidth() * 11 / (max(map(len, lines)) + 6)))
+    style: Any = {"loc": "outside lower center", "ncols": across_page, "frameon": False, "fontsize": 9}
+    figure.legend(lines.values(), lines, **style)
+    figure.set_figheight(figure.get_figheight() + 0.2 * math.ceil(len(lines) / across_page))
 
 
 def save(figure: Figure, path: Path) -> None:

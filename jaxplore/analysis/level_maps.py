@@ -11,7 +11,8 @@ from jaxplore.analysis import grid_pictures
 from jaxplore.analysis.action_kinds import FORWARD, OPEN_DOOR, TURN, kinds
 from jaxplore.analysis.figures import literal, panels
 from jaxplore.analysis.play import Stretch, Subject, require_bonus, subjects, usual_episodes
-from jaxplore.analysis.series import Names, Runs, select, short_task
+from jaxplore.analysis.series import Names, Runs, select
+from jaxplore.envs.ids import short_task
 from jaxplore.envs.minigrid import cells
 from jaxplore.errors import UsageError
 

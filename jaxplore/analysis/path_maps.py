@@ -9,9 +9,10 @@ from matplotlib.figure import Figure
 
 from jaxplore.analysis.figures import literal, panels
 from jaxplore.analysis.play import Subject, subjects
-from jaxplore.analysis.series import Names, Runs, select, short_task
+from jaxplore.analysis.series import Names, Runs, select
 from jaxplore.envs.host.first_person.options import FirstPersonOptions
 from jaxplore.envs.host.pool import describe
+from jaxplore.envs.ids import short_task
 from jaxplore.errors import UsageError
 
 _MOST_COLUMNS = 4

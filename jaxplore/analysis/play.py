@@ -1,8 +1,7 @@
 """The seed that a figure shows, playing its episodes a stretch at a time so that no figure need keep them whole."""
 
-import dataclasses
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,19 +9,19 @@ import jax
 import numpy as np
 
 from jaxplore.analysis import divergence
-from jaxplore.analysis.player import BATCH_BYTES, UNROLL, Player, bytes_of, even_share, random_params
 from jaxplore.analysis.series import Series
 from jaxplore.bonuses.base import Bonus
 from jaxplore.envs.options import EnvOptions
 from jaxplore.errors import UsageError, warn
 from jaxplore.networks.agent import Agent
+from jaxplore.runs.player import BATCH_BYTES, UNROLL, Player, bytes_of, even_share, random_params
 from jaxplore.training.flat import flatten, unflatten
 from jaxplore.training.rollout import Score
 from jaxplore.training.variant import check_sensors
 from jaxplore.types import PyTree, Spec, Trajectory
 
 _CANDIDATE_LEVELS = 8
-_MOST_EPISODES = 1000
+MOST_EPISODES = 1000
 _MOST_ON_HOST = 100
 
 
@@ -36,6 +35,7 @@ class Stretch:
     """The steps that belong to the episodes. What follows an episode's end means nothing."""
     rewards: np.ndarray
     """The bonus before standardising and alpha, if it was asked for."""
+    values: np.ndarray
     first_episode: int
     """Which of the episodes is in column 0."""
     first_step: int
@@ -51,6 +51,7 @@ class Subject:
     agent: Agent
     diverged: list[int]
     """The series' seeds that were passed over."""
+    checkpoint: int | None = None
 
     @property
     def label(self) -> str:
@@ -81,8 +82,8 @@ class Subject:
 
     def play(self, levels: Sequence[int], *, with_bonus: bool = False, at_random: bool = False) -> Iterator[Stretch]:
         """An episode on each level, batch after batch. A level's first episode is the one that `evaluate` plays."""
-        if not 1 <= len(levels) <= _MOST_EPISODES:
-            raise UsageError(f"The number of episodes must be from 1 to {_MOST_EPISODES:,}, not {len(levels):,}.")
+        if not 1 <= len(levels) <= MOST_EPISODES:
+            raise UsageError(f"The number of episodes must be from 1 to {MOST_EPISODES:,}, not {len(levels):,}.")
         if not 0 <= min(levels) <= max(levels) < 2**32:
             raise UsageError(f"A level is a number from 0 to {2**32 - 1:,}, not {levels[0]}.")
         numbers = np.array([level + list(levels[:index]).count(level) for index, level in enumerate(levels)])
@@ -97,14 +98,14 @@ class Subject:
                 ended, batch = batch >= len(levels), batch % len(levels)
                 actors, state = start(np.array(levels, np.uint32)[batch]), trained
                 for index, noise in zip(itertools.count(), player.noises(numbers[batch])):
-                    actors, trajectory, scores = advance(params, actors, noise)
+                    actors, (trajectory, _, acting, *_), scores = advance(params, actors, noise)
                     state, rewards = pay(bonus, state, trajectory, index) if bonus else (None, np.zeros(0))
-                    trajectory, scores, rewards = jax.device_get((trajectory, scores, rewards))
+                    trajectory, scores, rewards, values = jax.device_get((trajectory, scores, rewards, acting.values))
                     check()
                     live = ~ended & (np.cumsum(trajectory.done, 0) == trajectory.done)
                     if np.isnan(trajectory.logits[live]).any() or (bonus and not np.isfinite(rewards[live]).all()):
                         raise UsageError(f"{self.series.label}: seed {self.seed} diverged, and gives NaN as it plays.")
-                    yield Stretch(trajectory, scores, live, rewards, first, index * UNROLL)
+                    yield Stretch(trajectory, scores, live, rewards, values, first, index * UNROLL)
                     if (ended := ended | trajectory.done.any(0)).all():
                         break
 
@@ -125,7 +126,7 @@ class Subject:
     def bonus_state(self, spec: Spec, count: int) -> tuple[PyTree, PyTree]:
         """For `count` environments: an untrained state, and one with the saved networks and lifelong counts."""
         fresh = jax.jit(lambda bonus: bonus.init(jax.random.key(self.seed), spec, count))(self.bonus)
-        saved = self.series.run._state(self.seed, self.series.variant)[0]
+        saved = self.series.run._state(self.seed, self.series.variant, self.checkpoint)[0]
 
         def restored(name: str, blank: Any) -> Any:
             old = saved.get(f"bonus.{name}".rstrip("."), blank)
@@ -137,14 +138,19 @@ class Subject:
 
 
 def _pay(bonus: Bonus, state: PyTree, unroll: Trajectory, index: int) -> tuple[PyTree, Any]:
-    asked = [{name: all_of[name] for name in bonus.sensors} for all_of in (unroll.sensors, unroll.next_sensors)]
-    key = jax.random.fold_in(jax.random.key(1), index)
-    return bonus.reward(state, dataclasses.replace(unroll, sensors=asked[0], next_sensors=asked[1]), key)
+    return bonus.reward(state, unroll.with_sensors(bonus.sensors), jax.random.fold_in(jax.random.key(1), index))
+
+
+def one_task(series: Series, task: str | None, settings: Mapping[str, Any] | None = None) -> EnvOptions:
+    env, *others = tasks = series.env(task, settings).each_task()
+    if others:
+        raise UsageError(f"Choose one task of the mixture with --env: {', '.join(each.id for each in tasks)}.")
+    return env
 
 
 def _subject(series: Series, task: str | None) -> Subject | None:
     """The median of the seeds that did not diverge, if there is one."""
-    env, diverged = series.env(task), list(series.diverged)
+    env, diverged = one_task(series, task), list(series.diverged)
     while sound := [seed for seed in series.seeds if seed not in diverged]:
         seed = series.typical_seed(sound)
         agent = series.run.agent(seed, series.variant)

@@ -3,7 +3,7 @@
 import functools
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +11,17 @@ import numpy as np
 
 from jaxplore import achievements
 from jaxplore.analysis import divergence
-from jaxplore.analysis.colours import colours_of, told_apart
 from jaxplore.analysis.episode_means import EpisodeLog, is_over_episodes
+from jaxplore.analysis.labels import labelled
 from jaxplore.analysis.statistics import mean, trailing_mean
 from jaxplore.config.earlier import migrated
-from jaxplore.config.layers import flatten, nest
+from jaxplore.config.layers import flatten, is_run_key, nest
 from jaxplore.config.options import parse_number
 from jaxplore.envs import env_options, env_schema
-from jaxplore.envs.options import EnvOptions
+from jaxplore.envs.fixed_levels import LevelSet
+from jaxplore.envs.host.options import HostOptions
+from jaxplore.envs.ids import task_ids
+from jaxplore.envs.options import LEVEL_KEYS, EnvOptions
 from jaxplore.errors import UsageError, warn
 from jaxplore.runs.run import Run, load_run
 
@@ -26,6 +29,7 @@ Runs = Run | str | Path | Sequence[Run | str | Path]
 Names = str | Sequence[str] | None
 Seeds = int | Sequence[int] | None
 _LAST_SHARE = 0.05
+_SINCE_THE_START = "distinct_states", "distinct_observations"
 
 
 @dataclass(frozen=True)
@@ -35,11 +39,22 @@ class Series:
     seeds: list[int]
     label: str = ""
     colour: str = ""
+    title: str = ""
+    """What its task is called."""
 
     @functools.cached_property
     def settings(self) -> dict[str, Any]:
         """As they were saved, with what they meant for the keys that have come since."""
         return nest(migrated(flatten(self.run._settings(self.variant))))
+
+    @functools.cached_property
+    def deciding_settings(self) -> dict[str, Any]:
+        """By dotted key, those that can change a result. A schedule that spans the budget says nothing more."""
+        settings = {key: value for key, value in flatten(self.settings).items() if not is_run_key(key)}
+        for key in ("learner.decay_frames", "bonus.fade_frames"):
+            if key in settings and settings[key] == settings.get("frames"):
+                settings[key] = None
+        return {key: x for key, x in settings.items() if key.removeprefix("env.") not in HostOptions.of_the_machine}
 
     @property
     def task(self) -> str:
@@ -72,7 +87,7 @@ class Series:
         saved = self.settings.get("learner", {}).get("num_envs"), self.settings["env"].get("max_steps")
         num_envs, limit = (number if isinstance(number := parse_number(str(text)), int) else 0 for text in saved)
         # Only our own tasks are asked for their limit. Reading a table runs no user's code, and starts no simulator.
-        if num_envs and not limit and ":" not in self.task:
+        if num_envs and not limit and ":" not in self.task and "+" not in self.task:
             limit = self.env().make_env().spec.max_steps
         return [
             (rows, EpisodeLog(frames[rows], episodes[rows], scored[rows], lengths[rows], num_envs, limit))
@@ -120,7 +135,8 @@ class Series:
         if self._is_over_episodes(metric):
             values = self.episode_means(metric, np.arange(len(frames)) - rows + 1)
         else:
-            values = trailing_mean(values, rows)
+            logged = ~np.isnan(values).all(0)  # Evaluations are in only some rows.
+            values[:, logged] = trailing_mean(values[:, logged], rows) if logged.any() else np.nan
         return np.where(frames < [[self.diverged.get(seed, np.inf)] for seed in self.seeds], values, np.nan)
 
     def final(self, metric: str) -> np.ndarray:
@@ -131,6 +147,8 @@ class Series:
         if self._is_over_episodes(metric):
             means = self.episode_means(metric, np.minimum(np.arange(len(frames)), late.argmax(1, keepdims=True)))
             final = means[np.arange(len(means)), reached.argmax(1)]
+        elif metric in _SINCE_THE_START:
+            final = self.curve(metric)[1][np.arange(len(reached)), reached.argmax(1)]
         else:
             final = mean(np.where(late, self.curve(metric)[1], np.nan).T)
         return np.where([seed in self.diverged for seed in self.seeds], np.nan, final)
@@ -144,12 +162,17 @@ class Series:
         return ranked[len(ranked) // 2]
 
     def env(self, task: str | None = None, changes: Mapping[str, Any] | None = None) -> EnvOptions:
-        """The run's own environment, or another task seen in the same way."""
-        is_own = not task or task == self.task
+        """The run's own environment, or another task seen in the same way, on levels that it did not train on."""
+        is_own, own_tasks = not task or task == self.task, task_ids(self.task)
         task, schema = env_schema(self.run._task_to_play(self.variant, task))
         saved = self.settings["env"]
+        if len(own_tasks) > 1 and not is_own and task != self.task:
+            limits, saved = listed(saved["max_steps"]), {k: v for k, v in saved.items() if v is not None}
+            saved.pop("max_steps", None)
+            if limits and task in own_tasks:
+                saved["max_steps"] = limits[own_tasks.index(task) % len(limits)]
         kept = {key: saved[key.casefold()] for key in schema.model_fields if key.casefold() in saved}
-        if not is_own and task != self.task:
+        if not is_own and task not in (self.task, *own_tasks):
             kept = {key: value for key, value in kept.items() if key not in schema.of_the_task}
         kept.pop("fixed_start", None)
         changes = flatten(changes or {})
@@ -157,7 +180,15 @@ class Series:
             raise UsageError(f"Only keys of the env section can be set here, not {stray[0]}.")
         options = env_options(nest(flatten({"env": kept | {"id": task}}) | changes)["env"])
         options.prepare_devices()
-        return options
+        start, size = options.levels.start, options.levels.size * ("env.num_levels" in changes)
+        if not size and "env.start_level" not in changes:
+            start = self.training_levels(options).held_out().start
+        return options.with_levels(LevelSet(start, size))
+
+    def training_levels(self, env: EnvOptions) -> LevelSet:
+        """`env` says whether the two keys are ours, or fields of a user's class."""
+        saved = {key: 0 if key in env.own_fields else self.settings["env"].get(key, 0) for key in LEVEL_KEYS}
+        return LevelSet(*map(int, saved.values()))
 
 
 def listed(value: Any) -> list[Any]:
@@ -174,31 +205,7 @@ def select(runs: Runs, variant: Names, seed: Seeds) -> list[Series]:
         seeds = list(dict.fromkeys(map(run._seed, listed(seed)))) or run.seeds
         names = [] if len(opened) > 1 and run.variants == ["default"] else listed(variant)
         found += [Series(run, name, seeds) for name in dict.fromkeys(map(run._variant, names)) or run.variants]
-    if variant:
-        return _labelled(found)
-    begun = [series for series in found if series.variant in series.run.metrics["variant"]]
-    if len(begun) in (0, len(found)):
-        return _labelled(found)
-    warn(f"Left out, as they have not begun to train: {'; '.join(s.variant for s in found if s not in begun)}.")
-    return _labelled(begun)
-
-
-def _labelled(found: list[Series]) -> list[Series]:
-    """With the shortest kind of label that differs within each task, and a colour for each label."""
-    for label in (
-        lambda series: series.method,
-        lambda series: f"{series.method} ({series.run.path.resolve().name})",
-        lambda series: f"{series.variant} ({series.run.path})",
-    ):
-        if len({(label(series), series.task) for series in found}) == len(found):
-            break
-    # Every variant of a run has a say, so that choosing some of them changes no colour.
-    runs = {series.run.path: series.run for series in found}
-    usual = {path: colours_of(Series(run, name, []).method for name in run.variants) for path, run in runs.items()}
-    by_path = sorted(found, key=lambda series: series.run.path.resolve(), reverse=True)
-    colours = told_apart({label(series): usual[series.run.path][series.method] for series in by_path})
-    return [replace(series, label=label(series), colour=colours[label(series)]) for series in found]
-
-
-def short_task(task: str) -> str:
-    return re.sub(r"^MiniGrid-|(?<=:)(MiniWorld|Navix)-|-v0$", "", task)
+    begun = [series for series in found if variant or series.variant in series.run.metrics["variant"]]
+    if 0 < len(begun) < len(found):
+        warn(f"Left out, as they have not begun to train: {'; '.join(s.variant for s in found if s not in begun)}.")
+    return labelled(begun or found)

@@ -6,18 +6,21 @@ from typing import Any
 import numpy as np
 
 from jaxplore.analysis import divergence, text_tables
-from jaxplore.analysis.series import Names, Runs, Seeds, Series, select, short_task
-from jaxplore.analysis.statistics import interquartile_mean
-from jaxplore.errors import UsageError, unknown, warn
+from jaxplore.analysis.labels import Labels, styled
+from jaxplore.analysis.series import Names, Runs, Seeds, Series, listed, select
+from jaxplore.analysis.statistics import interquartile_mean, interval
+from jaxplore.errors import UsageError, warn
 
-FORMATS = "markdown", "csv", "latex"
 _STATISTICS: dict[str, Any] = {"mean": np.mean, "std": lambda values: values.std(ddof=1), "median": np.median}
 _STATISTICS |= {"min": np.min, "max": np.max, "iqm": interquartile_mean}
 
 
 def lower_is_better(metric: str) -> bool:
     counts = "episode_length", "seconds", "count_overflow", "count_table_load"
-    return metric in counts or metric.casefold().rpartition("_")[2] in ("loss", "error")
+    return metric.removeprefix("eval_").partition("/")[0] in counts or metric.casefold().rpartition("_")[2] in (
+        "loss",
+        "error",
+    )
 
 
 def _usual_threshold(metric: str, means: list[float]) -> float | None:
@@ -35,6 +38,7 @@ def _summary(series: Series, metric: str, finals: np.ndarray, threshold: float |
     final, goal = finals[~np.isnan(finals)], np.nan if threshold is None else threshold
     reached = np.where(values <= goal if lower_is_better(metric) else values >= goal, frames, np.inf).min(1)
     median = np.median([*reached, *[np.inf] * len(series.diverged)])
+    low, high = map(float, interval(final)) if len(final) > 1 else (None, None)
     return {
         "variant": series.label,
         "env": series.task,
@@ -46,20 +50,23 @@ def _summary(series: Series, metric: str, finals: np.ndarray, threshold: float |
         "frames_to_threshold": int(median) if np.isfinite(median) else None,
         "seeds_reaching_threshold": int(np.isfinite(reached).sum()),
         "seeds_diverged": len(series.diverged),
+        "mean_low": low,
+        "mean_high": high,
     }
 
 
-def _for_reading(row: dict[str, Any]) -> dict[str, str]:
+def _for_reading(row: dict[str, Any], title: str) -> dict[str, str]:
     digits = 3 if abs(row["max"] or 0) < 10 else 1
     number = {name: f"{value:,.{digits}f}" for name, value in row.items() if isinstance(value, float)}
     soon = f"{row['frames_to_threshold']:,}" if row["frames_to_threshold"] else "not reached"
     scored, lost = row["seeds"], row["seeds_diverged"]
     return {
         "Variant": row["variant"],
-        "Task": short_task(row["env"]),
+        "Task": title,
         "Seeds": f"{scored} (+{lost} diverged)" if lost else str(scored),
         "Frames": f"{row['frames']:,}",
         "Mean ± std": " ± ".join(number[name] for name in ("mean", "std") if name in number) or "diverged",
+        "95% interval": f"[{number['mean_low']}, {number['mean_high']}]" if scored > 1 else "",
         "Median (range)": f"{number['median']} ({number['min']} to {number['max']})" if scored else "",
         "IQM": number.get("iqm", ""),
         "Threshold": "≤ " * lower_is_better(row["metric"]) + number["threshold"] if "threshold" in number else "",
@@ -67,22 +74,10 @@ def _for_reading(row: dict[str, Any]) -> dict[str, str]:
     }
 
 
-def table(
-    runs: Runs,
-    *,
-    metric: str = "return_mean",
-    threshold: float | None = None,
-    format: str = "markdown",
-    variant: Names = None,
-    seed: Seeds = None,
-) -> str:
-    """A row per variant, as `markdown`, `csv` or `latex`. The threshold defaults to a tenth short of the best mean."""
-    if (format := format.casefold()) not in FORMATS:
-        raise unknown("format", format, FORMATS)
-    if threshold is not None and not math.isfinite(threshold):
-        raise UsageError(f"The threshold must be a number, not {threshold}.")
+def final_values(chosen: list[Series], metric: str) -> list[tuple[Series, np.ndarray]]:
+    """Of each seed, with NaN for one that diverged or has none. What is left out is warned of."""
     finals = []
-    for series in select(runs, variant, seed):
+    for series in chosen:
         final = series.final(metric)
         unknown_seeds = [seed for seed, value in zip(series.seeds, final, strict=True) if np.isnan(value)]
         if lacking := [str(seed) for seed in unknown_seeds if seed not in series.diverged]:
@@ -95,6 +90,25 @@ def table(
         raise UsageError(
             f"There is no value of {metric} to compare: too few episodes have ended, or nothing reports it."
         )
+    return finals
+
+
+def table(
+    runs: Runs,
+    *,
+    metric: str = "return_mean",
+    threshold: float | None = None,
+    format: str = "markdown",
+    variant: Names = None,
+    seed: Seeds = None,
+    labels: Labels = None,
+    order: Names = None,
+) -> str:
+    """A row per variant, as `markdown`, `csv` or `latex`. The threshold defaults to a tenth short of the best mean."""
+    format = text_tables.known_format(format)
+    if threshold is not None and not math.isfinite(threshold):
+        raise UsageError(f"The threshold must be a number, not {threshold}.")
+    finals = final_values(styled(select(runs, variant, seed), labels, None, listed(order)), metric)
     rows = []
     for series, final in finals:
         rivals = [values for other, values in finals if other.task == series.task and not np.isnan(values).all()]
@@ -102,4 +116,6 @@ def table(
         rows.append(_summary(series, metric, final, usual if threshold is None else float(threshold)))
     if format == "csv":
         return text_tables.comma_separated(rows)
-    return getattr(text_tables, format)(list(map(_for_reading, rows)))
+    return getattr(text_tables, format)(
+        [_for_reading(row, series.title) for row, (series, _) in zip(rows, finals, strict=True)]
+    )

@@ -6,12 +6,31 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from jaxplore.errors import unknown
+
+FORMATS = "markdown", "csv", "latex"
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "±": r"$\pm$"}
 _LATEX |= {sign: f"${sign}$" for sign in "<>|"} | {sign: f"{{{sign}}}" for sign in "[]*"} | {"–": "--"}
 _LATEX |= {sign: f"\\{sign}" for sign in "&%$#_{}"}
 _LATEX |= {"≤": r"$\le$", "`": r"\textasciigrave{}"}
+# pdfLaTeX stops at these, which labels often hold.
+_LATEX |= {
+    sign: f"$\\{name}$"
+    for sign, name in zip(
+        "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ≥≈∞",
+        "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi chi psi "  # noqa: SIM905
+        "omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega ge approx infty".split(),
+        strict=True,
+    )
+} | {"−": "$-$"}
 # What CommonMark or GitHub would read as markup. An underscore within a word and a lone ampersand are only text.
 _MARKUP = re.compile(r"[\\|*`<$~]|\](?=\()|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)")
+
+
+def known_format(name: str) -> str:
+    if name.casefold() not in FORMATS:
+        raise unknown("format", name, FORMATS)
+    return name.casefold()
 
 
 def markdown(rows: Sequence[Mapping[str, str]]) -> str:

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import jaxplore
-from jaxplore.cli import analysis, checking, listing, training
+from jaxplore.cli import analysis, checking, listing, results, training
 from jaxplore.errors import RunError, UsageError
 
 app = typer.Typer(
@@ -21,12 +21,15 @@ app = typer.Typer(
 )
 app.command("train")(training.train)
 app.command("eval")(analysis.evaluate)
-app.command("table")(analysis.table)
-app.command("plot")(analysis.plot)
+app.command("table")(results.table)
+app.command("plot")(results.plot)
+app.command("compare")(results.compare)
 app.command("render")(analysis.render)
 app.command("analyze")(analysis.analyze)
+app.command("export")(analysis.export)
 app.command("list")(listing.list_names)
 app.command("check")(checking.check)
+app.command("levels")(checking.levels)
 
 
 def _show_version(is_asked: bool) -> None:

@@ -21,7 +21,7 @@ from jaxplore.errors import UsageError
 Layer = dict[str, Any]
 Source = str | Path | Mapping[str, Any] | None
 
-RUN_KEYS = "out", "seeds", "log", "checkpoint", "devices"
+RUN_KEYS = "out", "seeds", "log", "checkpoint", "devices", "eval"
 """These belong to the whole run, and all others to a variant."""
 _NAMED_SECTIONS = "bonus", "learner", "network.encoder", "bonus.network.encoder"
 NAME_KEYS = {"env": "env.id"} | {section: f"{section}.name" for section in _NAMED_SECTIONS}
@@ -120,6 +120,8 @@ def dotted_items(mapping: Mapping[str, Any], prefix: str = "", own: bool = True)
             value = section_of(key, value)
         if key in ("env", "env.id") and callable(value):
             value = name_of(value)
+        elif key in ("env", "env.id") and isinstance(value, list | tuple):
+            value = [name_of(task) if callable(task) else task for task in value]
         if isinstance(value, Mapping):
             yield from dotted_items(value, f"{key}.", is_own)
         elif value is not None or key not in ("env", "bonus", "learner", "network", *RUN_KEYS[1:]):

@@ -18,8 +18,10 @@ from jaxplore.envs.host.gym.options import GymOptions, OwnGymOptions
 from jaxplore.envs.host.habitat.options import HabitatOptions
 from jaxplore.envs.host.mario.options import MarioOptions
 from jaxplore.envs.host.miniworld.options import MiniWorldOptions
+from jaxplore.envs.ids import task_ids
 from jaxplore.envs.minigrid.env import MiniGridOptions
 from jaxplore.envs.minigrid.task import Task
+from jaxplore.envs.mixture import MOST_TASKS, mixture_schema
 from jaxplore.envs.navix import NavixOptions
 from jaxplore.envs.options import DEFAULT_ENV, EnvOptions, OwnEnvOptions
 from jaxplore.envs.xminigrid import XMiniGridOptions
@@ -41,7 +43,7 @@ FAMILIES: dict[str, type[EnvOptions]] = {
 
 def make(env: str | Task, **options: Any) -> Any:
     """The environment for an id or a Task. `options` are the keys of a config's `env` section."""
-    return options_for(env, **options).make_env()
+    return options_for(env, **options).make_env_on_levels()
 
 
 def options_for(env: Any, /, **options: Any) -> EnvOptions:
@@ -53,12 +55,19 @@ def options_for(env: Any, /, **options: Any) -> EnvOptions:
 def env_options(settings: Mapping[str, Any]) -> EnvOptions:
     if not isinstance(given := settings.get("id", DEFAULT_ENV), str) and hasattr(given, "step"):
         raise UsageError(f"Each environment needs a copy of its own of {given}. Give a function that makes one.")
-    env_id, schema = env_schema(str(given))
+    env_id, schema = env_schema(given)
     return validate(schema, {**settings, "id": env_id}, "env")
 
 
-def env_schema(env_id: str) -> tuple[str, type[EnvOptions]]:
+def env_schema(env_id: Any) -> tuple[str, type[EnvOptions]]:
     """The id in its usual spelling, and the keys of its section."""
+    if not 1 <= len(tasks := task_ids(env_id)) <= MOST_TASKS:
+        raise UsageError(f"env names from 1 to {MOST_TASKS} tasks, not {len(tasks)}.")
+    each = tuple(map(_schema_of_task, tasks))
+    return each[0] if len(each) == 1 else ("+".join(name for name, _ in each), mixture_schema(each))
+
+
+def _schema_of_task(env_id: str) -> tuple[str, type[EnvOptions]]:
     prefix, colon, name = (part.strip() for part in env_id.partition(":"))
     prefix = prefix.casefold().replace("gymnasium", "gym")
     if not colon:
@@ -92,4 +101,6 @@ def _schema_of_own(env_id: str) -> type[EnvOptions]:
 def _with_fields_of(own_class: type[Env | Task]) -> type[EnvOptions]:
     fields: dict[str, Any] = {name: (field.annotation, field) for name, field in own_class.model_fields.items()}
     base: type[EnvOptions] = MiniGridOptions if issubclass(own_class, Task) else OwnEnvOptions
-    return create_model(f"{own_class.__name__}Options", __base__=base, **fields)
+    schema = create_model(f"{own_class.__name__}Options", __base__=base, **fields)
+    schema.own_fields = tuple(fields)
+    return schema

@@ -35,6 +35,10 @@ class Env(Options):
         states, obs = jax.vmap(self.reset)(jax.random.split(key, count))
         return states, obs, jnp.ones(count, bool)
 
+    def reseed(self, state: PyTree, obs: Array, key: Key) -> tuple[PyTree, Array]:
+        """The same level with other luck to come, for `env.num_levels`. Override it if the state holds a key."""
+        return state, obs
+
     def sense(self, name: str, state: PyTree, obs: Array) -> Array:
         """The reading of one of `sensors`."""
         raise NotImplementedError(f"{type(self).__name__} declares the sensor {name!r} but has no `sense`.")

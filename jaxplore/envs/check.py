@@ -27,7 +27,8 @@ def check_env(env: Any, **options: Any) -> None:
     settings = options_for(env, **options)
     if settings.runs_on_host:
         return _check_play(settings.make_vector(2, 0, settings.sensors), 2, _MOST_HOST_STEPS)
-    return _check_pure(settings.make_env())
+    for task in settings.each_task():
+        _check_pure(task.make_env())
 
 
 def _random_actions(spec: Spec, key: Key, shape: tuple[int, ...]) -> Array:

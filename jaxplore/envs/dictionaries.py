@@ -96,6 +96,10 @@ class Flattened(Env):
         states, obs, succeeded = self.inner.reset_many(key, count)
         return states, jax.vmap(self._flat)(obs), succeeded
 
+    def reseed(self, state: PyTree, obs: Array, key: Key) -> tuple[PyTree, Array]:
+        state, obs = self.inner.reseed(state, parts_of(self.spec, obs), key)
+        return state, self._flat(obs)
+
     def step(self, state: PyTree, action: Array) -> tuple[PyTree, Step]:
         state, step = self.inner.step(state, action)
         return state, step._replace(obs=self._flat(step.obs))

@@ -101,6 +101,9 @@ class Gymnax(Env):
         stepped = jax.eval_shape(lambda: task.step_env(start_key, state, action, params)[1])
         return GymnaxState(typed_like(state, stepped), play_key), self._seen(obs)
 
+    def reseed(self, state: GymnaxState, obs: Array, key: Key) -> tuple[GymnaxState, Array]:
+        return state._replace(key=jax.random.key_data(key)), obs
+
     def step(self, state: GymnaxState, action: Array) -> tuple[GymnaxState, Step]:
         task, params = _task(self.made_from)
         key, step_key = jax.random.split(state.key)

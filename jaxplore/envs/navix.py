@@ -84,6 +84,10 @@ class Navix(Env):
         timestep = self.task.reset(jax.random.key_data(key))
         return NavixState(_without_sprites(timestep), jnp.zeros(3), jnp.bool_(False)), _view(timestep.observation)
 
+    def reseed(self, state: NavixState, obs: Array, key: Key) -> tuple[NavixState, Array]:
+        world = state.timestep.state.replace(key=jax.random.key_data(key))
+        return state._replace(timestep=state.timestep.replace(state=world)), obs
+
     def step(self, state: NavixState, action: Array) -> tuple[NavixState, Step]:
         # navix resets a finished episode on its next step, so it is told that none ever finishes.
         sprites = jax.eval_shape(self.task.reset, jax.random.PRNGKey(0)).state.cache

@@ -1,7 +1,7 @@
 """The `env` section of a config. Each family of environments adds its own keys, and says how to build one."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import Field
 
@@ -9,16 +9,22 @@ from jaxplore.config.options import Options, validate
 from jaxplore.config.plugins import load
 from jaxplore.envs.base import ALL_SENSORS, Env
 from jaxplore.envs.dictionaries import with_one_array
+from jaxplore.envs.fixed_levels import FIRST_HELD_OUT, FixedLevels, LevelSet
 from jaxplore.envs.vector import VectorEnv, device_vector
 
 DEFAULT_ENV = "MiniGrid-KeyCorridorS3R3-v0"
 StepLimit = Annotated[int, Field(ge=1, le=100_000)]
+LEVEL_KEYS = "start_level", "num_levels"
 
 
 class EnvOptions(Options):
     id: str = DEFAULT_ENV
     """An id from `jaxplore list envs`, or `FILE.py:NAME` for your own Task, Env, Gymnasium class or a function
-    that makes a Gymnasium task."""
+    that makes a Gymnasium task. Several, joined by `+` or in a list, make a mixture."""
+    num_levels: Annotated[int, Field(ge=0, le=FIRST_HELD_OUT)] = 0
+    """Trains on this many fixed levels, and is evaluated on others. With 0, every episode has a fresh one."""
+    start_level: Annotated[int, Field(ge=0, le=2**31)] = 0
+    """The number of the first. With `num_levels` at 0, only evaluation reads it."""
 
     listed_ids: ClassVar[dict[str, str]] = {}
     """What `jaxplore list envs` shows, each with a remark."""
@@ -37,6 +43,8 @@ class EnvOptions(Options):
     evaluation_sensors: ClassVar[tuple[str, ...]] = ()
     packages: ClassVar[tuple[str, ...]] = ()
     """Those whose rules it plays by. A run records their versions."""
+    own_fields: ClassVar[tuple[str, ...]] = ()
+    """Those of a user's class. One that has the name of a key of ours means what that class says."""
 
     @staticmethod
     def usual_spelling(name: str) -> str:
@@ -52,6 +60,22 @@ class EnvOptions(Options):
         """What figures may read, and no bonus."""
         return ("pose", "world") if self.sensors is ALL_SENSORS else ()
 
+    @property
+    def levels(self) -> LevelSet:
+        return LevelSet(*(0 if name in self.own_fields else getattr(self, name) for name in LEVEL_KEYS))
+
+    def with_levels(self, levels: LevelSet) -> Self:
+        keys = dict(zip(LEVEL_KEYS, levels, strict=True))
+        return self.model_copy(update={name: value for name, value in keys.items() if name not in self.own_fields})
+
+    def for_evaluation(self) -> Self:
+        """On levels that training with these options has not played."""
+        return self.with_levels(self.levels.held_out())
+
+    def each_task(self) -> "list[EnvOptions]":
+        """Itself, unless it is a mixture."""
+        return [self]
+
     def coefficients(self) -> dict[str, Any]:
         return {}  # An environment's floats may set shapes.
 
@@ -61,8 +85,13 @@ class EnvOptions(Options):
     def make_env(self) -> Env:
         raise NotImplementedError
 
+    def make_env_on_levels(self) -> Env:
+        """As `make_env`, but keeping to `num_levels`."""
+        env = self.make_env()
+        return FixedLevels(inner=env, levels=self.levels, made_from=self) if self.levels.size else env
+
     def make_vector(self, num_envs: int, unroll: int, sensors: Sequence[str] = ()) -> VectorEnv:
-        return device_vector(with_one_array(self.make_env()), num_envs, unroll, tuple(sensors))
+        return device_vector(with_one_array(self.make_env_on_levels()), num_envs, unroll, tuple(sensors))
 
 
 class OwnEnvOptions(EnvOptions):

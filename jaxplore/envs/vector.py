@@ -11,6 +11,7 @@ import jax
 import jax.numpy as jnp
 
 from jaxplore.envs.base import Env
+from jaxplore.envs.fixed_levels import level_key
 from jaxplore.types import Array, Key, PyTree, Sensors, Spec, Step, select
 
 _LARGEST_QUEUED_BYTES = 2**16
@@ -32,6 +33,8 @@ class VectorStep(NamedTuple):
     """What to act on next: the start of a new episode, where one ended."""
     achieved: Any = ()
     """[B, achievements], in this episode so far, where the task has any."""
+    task: Any = ()
+    """[B]: which of `spec.tasks` took the step, in a mixture."""
 
 
 class VectorEnv(Protocol):
@@ -149,9 +152,7 @@ class DeviceVector:
         return self._take_first(queue)
 
     def start(self, numbers: Array) -> tuple[DeviceState, LevelQueue, Percept]:
-        # Two words, where a training seed has one, so that no run has trained on these.
-        root = jax.random.wrap_key_data(jnp.ones(2, jnp.uint32), impl="threefry2x32")
-        states, obs = jax.vmap(lambda number: self.env.reset(jax.random.fold_in(root, number)))(numbers)
+        states, obs = jax.vmap(lambda number: self.env.reset(level_key(number)))(numbers)
         return self._take_first(LevelQueue(Episode(states, Percept(obs, self._sense(states, obs))), jnp.int32(0)))
 
     def _take_first(self, queue: LevelQueue) -> tuple[DeviceState, LevelQueue, Percept]:
@@ -171,12 +172,18 @@ class DeviceVector:
         slots = (head + jnp.cumsum(done) - 1) % len(levels.episodes.percept.obs)
         return select(done, jax.tree.map(lambda ring: ring[slots], levels.episodes), episodes)
 
-    def step(self, state: DeviceState, levels: LevelQueue, actions: Array) -> tuple[DeviceState, VectorStep]:
+    def step(
+        self, state: DeviceState, levels: LevelQueue, actions: Array, active: Array | None = None
+    ) -> tuple[DeviceState, VectorStep]:
+        """Environments that are not `active` stay as they are, and what is returned of them means nothing."""
         envs, step = jax.vmap(self.env.step)(state.envs, actions)
         steps = state.steps + 1
         step = step._replace(truncated=step.truncated | (steps >= self.spec.max_steps))
         sensors = self._sense(envs, step.obs)
         done = step.terminated | step.truncated
+        if active is not None:
+            envs, steps = select(active, (envs, steps), (state.envs, state.steps))
+            done &= active
 
         # A place is marked when the agent acts from it, which covers the start of an episode too.
         rows = jnp.arange(self.num_envs)

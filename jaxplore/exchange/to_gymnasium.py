@@ -23,7 +23,7 @@ def to_gymnasium(
     settings = options_for(env, **options)
     if settings.runs_on_host:
         raise UsageError(f"{settings.id} runs on the host, so make it with its own package.")
-    made = env if isinstance(env, Env) and not options else settings.make_env()
+    made = env if isinstance(env, Env) and not options else settings.make_env_on_levels()
     if num_envs is None:
         return views.Single(made, render_mode)
     if not isinstance(num_envs, int) or num_envs < 1 or render_mode:

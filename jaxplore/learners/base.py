@@ -35,6 +35,11 @@ class LearnerState(NamedTuple):
     def acting_params(self) -> PyTree:
         return self.older_params[0] if self.older_params else self.params
 
+    def with_weights(self, weights: PyTree) -> "LearnerState":
+        """For one that has yet to learn. `weights` may lack some layers, which stay as they are."""
+        params = self.params | weights
+        return self._replace(params=params, older_params=(params,) * len(self.older_params))
+
 
 class BonusHorizon(NamedTuple):
     """How the second value head, the bonus's own, differs from the first."""

@@ -4,13 +4,18 @@ from typing import Annotated
 
 import jax
 import jax.numpy as jnp
+import optax
 from pydantic import Field
 
 from jaxplore.config.options import Count, Positive, Weight
 from jaxplore.learners.base import Experience, Learner, LearnerState, Schedule, Spread, Unroll
+from jaxplore.learners.diagnostics import approximate_kl, explained_variance
 from jaxplore.learners.returns import vtrace
 from jaxplore.networks.policy import Policy
 from jaxplore.types import Array, Key, Metrics, PyTree
+
+_ROUNDING = 1e-5
+"""Without lag every ratio is 1, up to this."""
 
 
 class Impala(Learner):
@@ -36,6 +41,7 @@ class Impala(Learner):
         self, policy: Policy, state: LearnerState, experience: Experience, schedule: Schedule, key: Key, spread: Spread
     ) -> tuple[LearnerState, Metrics]:
         gradient, metrics = jax.grad(self.loss, has_aux=True)(state.params, policy, experience, schedule)
+        metrics |= {"grad_norm": optax.tree.norm(gradient)}
         older_params = (*state.older_params, state.params)[1:]
         return self.descend(state, gradient, schedule)._replace(older_params=older_params), metrics
 
@@ -53,5 +59,10 @@ class Impala(Learner):
         )
         policy_loss = -(log_chosen * advantages.sum(-1)).mean()
         loss, metrics = self.total_loss(policy, policy_loss, outputs, targets, schedule)
+        metrics |= {
+            "approx_kl": approximate_kl(log_ratios),
+            "clip_fraction": (log_ratios > jnp.log(self.rho_clip) + _ROUNDING).mean(),
+            "explained_variance": explained_variance(outputs.values, targets),
+        }
         # As published, the loss is summed over time. The clip and the optimiser's epsilon feel that scale.
         return loss * len(rewards), metrics

@@ -5,10 +5,12 @@ from typing import NamedTuple, Self
 import chex
 import jax
 import jax.numpy as jnp
+import optax
 from pydantic import model_validator
 
 from jaxplore.config.options import Count, Fraction, Positive
 from jaxplore.learners.base import Experience, Learner, LearnerState, Schedule, Spread
+from jaxplore.learners.diagnostics import approximate_kl, explained_variance
 from jaxplore.learners.imitation import Rewarded, SelfImitation, replay_both
 from jaxplore.learners.returns import gae
 from jaxplore.networks.policy import Memory, Policy
@@ -65,7 +67,7 @@ class PPO(SelfImitation, Learner):
             gradient, metrics = jax.grad(self.loss, has_aux=True)(
                 state.params, policy, start, minibatch, schedule, past
             )
-            return self.descend(state, gradient, schedule), metrics
+            return self.descend(state, gradient, schedule), metrics | {"grad_norm": optax.tree.norm(gradient)}
 
         steps, replay, past = self.epochs * self.minibatches, state.replay, None
         if self.replays:
@@ -73,7 +75,8 @@ class PPO(SelfImitation, Learner):
             past = self.draw_rewarded(replay, jax.random.fold_in(key, 1), steps)
         orders = jnp.argsort(jax.random.bits(key, (self.epochs, self.num_envs))).reshape(steps, -1)
         state, metrics = jax.lax.scan(step, state._replace(replay=()), (orders, past))
-        return state._replace(replay=replay), jax.tree.map(jnp.mean, metrics)
+        fit = explained_variance(acting.values, samples.target)
+        return state._replace(replay=replay), jax.tree.map(jnp.mean, metrics) | {"explained_variance": fit}
 
     def loss(
         self,
@@ -93,11 +96,13 @@ class PPO(SelfImitation, Learner):
             outputs = policy.replay(params, memory, *steps)
         else:
             outputs, past_outputs = replay_both(policy, params, memory, steps, past)
-        ratio = jnp.exp(policy.distribution.log_probability(outputs.logits, samples.action) - samples.log_probability)
+        log_ratio = policy.distribution.log_probability(outputs.logits, samples.action) - samples.log_probability
+        ratio = jnp.exp(log_ratio)
         chex.assert_equal_shape([ratio, advantage])
         clipped = jnp.clip(ratio, 1 - self.clip, 1 + self.clip)
         policy_loss = -jnp.minimum(ratio * advantage, clipped * advantage).mean()
         loss, metrics = self.total_loss(policy, policy_loss, outputs, samples.target, schedule)
+        metrics |= {"approx_kl": approximate_kl(log_ratio), "clip_fraction": (ratio != clipped).mean()}
         if past is None:
             return loss, metrics
         imitation = self.imitation_loss(policy, past_outputs, past, scale, self.value_coef) / advantage.size

@@ -3,6 +3,7 @@
 import functools
 import json
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import jax
@@ -13,10 +14,12 @@ from jaxplore.config.plugins import load, name_of
 from jaxplore.envs.host.gym.forms import Reader, reader, task_action
 from jaxplore.envs.host.simulator import TaskError
 from jaxplore.errors import UsageError
+from jaxplore.networks.exporting import serialised
 from jaxplore.networks.policy import Memory, NetworkOptions, Policy
 from jaxplore.types import Array, Key, PyTree, Spec
 
 _OWN_PARTS = "encoding", "distribution"
+_LARGEST_BATCH = 2**20
 
 
 def describe_policy(policy: Policy) -> dict[str, Any]:
@@ -98,3 +101,9 @@ class Agent:
         if spec.action_form:
             return task_action(json.loads(spec.action_form), action), memory
         return action + spec.first_action, memory
+
+    def export(self, path: str | Path, batch: int | None = None) -> None:
+        """Write a file that `jax.export.deserialize` runs: for one environment, or for `batch` of them at once."""
+        if batch is not None and not 1 <= batch <= _LARGEST_BATCH:
+            raise UsageError(f"batch must be from 1 to {_LARGEST_BATCH:,}, not {batch:,}.")
+        Path(path).expanduser().write_bytes(serialised(self, self._policy.spec, batch))

@@ -16,6 +16,7 @@ from jaxplore.runs.disk import sync, writing
 
 _UNFINISHED = "-tmp"
 """The end of a checkpoint's name while it is being written or removed."""
+_DAMAGE = OSError, ValueError, KeyError, TypeError, AttributeError
 
 
 class Checkpoint(NamedTuple):
@@ -74,8 +75,8 @@ class Checkpoints:
         """Newest first."""
         return sorted((int(entry.name) for entry in self.path.glob("*") if entry.name.isdecimal()), reverse=True)
 
-    def save(self, checkpoint: Checkpoint, keep: int) -> None:
-        """It appears whole or not at all, and older ones go only after it has."""
+    def save(self, checkpoint: Checkpoint, keep: int, every: int | None = None) -> None:
+        """It appears whole or not at all, and older ones go only after it has: last those at multiples of `every`."""
         update, arrays, meta = checkpoint
         unfinished = self.path / f"{update}{_UNFINISHED}"
         with writing(self.path / str(update)):
@@ -84,7 +85,8 @@ class Checkpoints:
             _seal(unfinished / "state", meta)
             unfinished.rename(self.path / str(update))
             sync(self.path)
-            for old in self.updates()[keep:]:
+            older = self.updates()[2:]
+            for old in sorted(older, key=lambda old: bool(every and old % every))[keep - 2 :]:
                 (self.path / str(old)).rename(self.path / f"{old}{_UNFINISHED}")
             self._clear_unfinished()
 
@@ -101,17 +103,27 @@ class Checkpoints:
             raise ValueError("the checksum differs")
         return meta
 
+    def at(self, update: int) -> Checkpoint:
+        try:
+            meta = self._checked_meta(update)
+        except _DAMAGE:
+            raise UsageError(f"The checkpoint {self.path / str(update)} is damaged.") from None
+        return self._read(update, meta)
+
+    def _read(self, update: int, meta: dict[str, Any]) -> Checkpoint:
+        return Checkpoint(update, _orbax().restore(self.path.absolute() / str(update) / "state"), meta)
+
     def newest(self) -> Checkpoint | None:
         """The newest that is whole, or None where nothing is saved."""
         updates = self.updates()
         for index, update in enumerate(updates):
             try:
                 meta = self._checked_meta(update)
-            except (OSError, ValueError, KeyError, TypeError, AttributeError):
+            except _DAMAGE:
                 continue
             if index:
                 warn(f"The checkpoint {self.path / str(updates[0])} is damaged. Using {update}, an earlier one.")
-            return Checkpoint(update, _orbax().restore(self.path.absolute() / str(update) / "state"), meta)
+            return self._read(update, meta)
         if updates:
             raise UsageError(f"Every checkpoint in {self.path} is damaged. Put back a copy, or start again elsewhere.")
         return None

@@ -60,7 +60,7 @@ def recorded(folder: RunFolder) -> dict[str, list[Version]]:
 
 def _texts(tree: Any) -> Iterator[str]:
     if isinstance(tree, str):
-        yield tree
+        yield from (tree, *tree.split("+"))  # The tasks of a mixture too.
     elif isinstance(tree, Mapping | list | tuple):
         for branch in tree.values() if isinstance(tree, Mapping) else tree:
             yield from _texts(branch)

@@ -26,6 +26,16 @@ class LogOptions(Options):
     """Also logs to Weights & Biases, one run per variant and seed. `WANDB_*` variables apply."""
     progress: bool = True
     """Shows progress while training."""
+    exploration: bool | None = None
+    """Logs `area_seen` and the distinct states and observations, for every bonus. By default a simulator on the host
+    logs only what needs no further sensor."""
+
+
+class EvalOptions(Options):
+    every_frames: Frames | None = None
+    """Evaluates on held-out levels at least this often, and at the end. It adds `eval_return_mean` and its like."""
+    episodes: Annotated[int, Field(ge=1, le=4096)] = 32
+    """How many each seed then plays, on each task."""
 
 
 class CheckpointOptions(Options):
@@ -34,7 +44,7 @@ class CheckpointOptions(Options):
     every_seconds: Positive = 60.0
     """Saves after this long. A run always saves when it ends or is stopped."""
     keep: Annotated[int, Field(ge=2)] = 2
-    """How many checkpoints of each group stay on disk."""
+    """How many checkpoints of each group stay on disk. Of the older ones, those of `every_frames` go last."""
 
 
 class DeviceOptions(Options):
@@ -53,6 +63,7 @@ class RunOptions(Options):
     log: LogOptions = LogOptions()
     checkpoint: CheckpointOptions = CheckpointOptions()
     devices: DeviceOptions = DeviceOptions()
+    eval: EvalOptions = EvalOptions()
 
     @field_validator("seeds", mode="before")
     @classmethod
@@ -108,6 +119,9 @@ def resolve(
         out = nested.pop("out", None)
         run = validate(RunOptions, nested)
     experiment.notices += doubts(run_settings, {}, flatten(run.model_dump()))
+
+    if run.eval.every_frames and run.eval.every_frames < run.log.every_frames:  # An evaluation needs a row.
+        run = run.model_copy(update={"log": run.log.model_copy(update={"every_frames": run.eval.every_frames})})
 
     names, points = list(experiment.variants) or [""], experiment.sweep_points()
     check_limits(variants=len(names) * len(points))

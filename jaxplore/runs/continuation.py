@@ -41,7 +41,7 @@ def _variant_difference(saved: Variant, wanted: Variant) -> str | None:
     return _difference(*settings)
 
 
-def as_resumed(config: Config, saved: Config) -> Config:
+def as_resumed(config: Config, saved: Config, first_format: int) -> Config:
     """`config` as a continuation of `saved`. It may have other frames and devices, and more seeds or variants."""
 
     def refuse(difference: str) -> UsageError:
@@ -51,6 +51,10 @@ def as_resumed(config: Config, saved: Config) -> Config:
         raise refuse(f"the run has seed {missing[0]}, which is now left out")
     if config.log.every_frames != saved.log.every_frames:
         raise refuse(f"log.every_frames was {saved.log.every_frames}, and is now {config.log.every_frames}")
+    # Counts since the start cannot begin later, and before format 6 none were kept.
+    exploration = saved.log.exploration if first_format >= 6 else False
+    if config.log.exploration not in (None, exploration):
+        raise refuse(f"log.exploration was {exploration}, and is now {config.log.exploration}")
 
     added = dict(config.variants)
     variants = {}
@@ -64,7 +68,8 @@ def as_resumed(config: Config, saved: Config) -> Config:
             raise refuse(difference + (f", in variant {name!r}" if name != "default" else ""))
         variants[name] = _with_horizons(added.pop(label), old)
     variants |= {name: _with_horizons(variant) for name, variant in added.items()}
-    return config.model_copy(update={"variants": variants})
+    log = config.log.model_copy(update={"exploration": exploration})
+    return config.model_copy(update={"variants": variants, "log": log})
 
 
 def early_ends(config: Config, saved: Config) -> list[str]:

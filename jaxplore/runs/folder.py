@@ -13,7 +13,7 @@ from jaxplore.runs.checkpoints import Checkpoints
 from jaxplore.runs.disk import PARTIAL, replace_text
 from jaxplore.runs.lock import LOCK
 
-FORMAT_VERSION = 5
+FORMAT_VERSION = 6
 
 
 class Group(NamedTuple):
@@ -24,6 +24,12 @@ class Group(NamedTuple):
     """(variant, seed)."""
     width: int
     """How many run under one `vmap`. It affects the last bits of results, so it is kept for good."""
+    room: int = 0
+    """The agents that its program has room for, where it takes that of a larger group."""
+
+    @property
+    def size(self) -> int:
+        return max(self.room, len(self.agents))
 
 
 def settings_by_variant(config: dict[str, Any]) -> dict[str, Any]:
@@ -86,8 +92,9 @@ class RunFolder:
         manifest = self.manifest()
         try:
             return [
-                Group(str(group["name"]), tuple((name, seed) for name, seed in group["members"]), group["width"])
+                Group(str(group["name"]), agents, group["width"], group.get("room", 0))
                 for group in manifest["groups"]
+                for agents in [tuple((name, seed) for name, seed in group["members"])]
             ]
         except (KeyError, TypeError, ValueError):
             raise UsageError(f"{self.manifest_file} is damaged: its groups cannot be read.") from None
@@ -123,6 +130,11 @@ class RunFolder:
             for group in self.groups()
         }
 
+    def saved_agents(self) -> set[tuple[str, int]]:
+        """Those that have a checkpoint."""
+        groups = self.groups() if self.is_started else []
+        return {agent for group in groups if Checkpoints(self.checkpoints(group)).updates() for agent in group.agents}
+
     def note_saves(self, updates: dict[str, int]) -> None:
         replace_text(self.saves_file, json.dumps(self._noted_saves() | updates) + "\n")
 
@@ -131,7 +143,7 @@ class RunFolder:
             **manifest,
             "format_version": FORMAT_VERSION,
             "first_format": self.first_format(),
-            "groups": [{"name": name, "members": agents, "width": width} for name, agents, width in groups],
+            "groups": [dict(zip(("name", "members", "width", "room"), group, strict=True)) for group in groups],
         }
         replace_text(self.manifest_file, json.dumps(whole, indent=1) + "\n")
 

@@ -2,36 +2,44 @@
 
 import contextlib
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from jaxplore.errors import Interrupted, RunError, UsageError, warn
+from jaxplore.errors import Interrupted, RunError, warn
 from jaxplore.networks.agent import describe_policy
 from jaxplore.runs import machine, processes, transfer
+from jaxplore.runs.callback import Callback
 from jaxplore.runs.checkpoints import Checkpoint, Checkpoints
 from jaxplore.runs.code_copies import keep_copies
 from jaxplore.runs.config import Config
-from jaxplore.runs.earlier_checkpoints import upgraded
+from jaxplore.runs.evaluation import evaluating
 from jaxplore.runs.folder import Group, RunFolder
 from jaxplore.runs.gaps import read_with_gaps
 from jaxplore.runs.lock import locked
-from jaxplore.runs.metrics_file import MetricsFile
+from jaxplore.runs.metrics_file import MetricsFile, Row
 from jaxplore.runs.opening import open_folder
 from jaxplore.runs.plan import Plan
 from jaxplore.runs.progress import Progress
 from jaxplore.runs.recorder import Recorder
 from jaxplore.runs.signals import StopRequest
-from jaxplore.training.batch import MAX_CHUNK, Batch
+from jaxplore.runs.starting import starting_state
+from jaxplore.training.batch import MAX_CHUNK
 from jaxplore.training.flat import Flat
 from jaxplore.training.trainer import Hyperparameters
 
 _CHUNK_SECONDS = 1.0
 
 
-def run_plan(plan: Plan, folder: RunFolder, progress: Progress, saved_config: Callable[[], Config | None]) -> None:
+def run_plan(
+    plan: Plan,
+    folder: RunFolder,
+    progress: Progress,
+    saved_config: Callable[[], Config | None],
+    callback: Callback | None = None,
+) -> None:
     """`saved_config` checks the folder again, since another process may have had it, and gives its run's config."""
     with contextlib.ExitStack() as stack:
         stop = stack.enter_context(StopRequest())
@@ -48,10 +56,12 @@ def run_plan(plan: Plan, folder: RunFolder, progress: Progress, saved_config: Ca
         if plan.config.devices.split == "seeds" and processes.is_leader():
             machine.warn_of_spare_devices(max(len(group.agents) for group in groups))
         try:
-            _HostLoop(plan, folder, groups, progress, stop).run()
+            _HostLoop(plan, folder, groups, progress, stop, callback).run()
         except RunError as error:
             error.folder = str(folder.path)
             raise
+        if callback and callback.error:
+            raise callback.error
         processes.by_leader(warn_of_new_gaps)
 
 
@@ -62,6 +72,7 @@ class _HostLoop:
     groups: list[Group]
     progress: Progress
     stop: StopRequest
+    callback: Callback | None
 
     def run(self) -> None:
         index, has_copies = 0, False
@@ -82,11 +93,21 @@ class _HostLoop:
                         processes.by_leader(self._keep_copies)
                         has_copies = True
                     self._announce(index, checkpoint)
-                    envs = self.plan.batch(group).trainer.envs
-                    with envs.running(len(group.agents), checkpoint.update if checkpoint else 0) as check_envs:
-                        self._train(group, recorder, checkpoint, began, check_envs)
+                    with self._simulators(group, checkpoint) as (check_envs, evaluate):
+                        if not self._train(group, recorder, checkpoint, began, check_envs, evaluate):
+                            return
                 processes.by_leader(partial(recorder.finish, has_work))
             index += 1
+
+    @contextlib.contextmanager
+    def _simulators(self, group: Group, checkpoint: Checkpoint | None) -> Iterator[tuple[Callable, Callable | None]]:
+        """Keeps up those of training and of evaluation. It gives a check of the first, and the evaluation."""
+        batch, options = self.plan.batch(group), self.plan.config.eval
+        with (
+            batch.trainer.envs.running(len(group.agents), checkpoint.update if checkpoint else 0) as check_envs,
+            evaluating(batch, options.episodes) if options.every_frames else contextlib.nullcontext() as evaluate,
+        ):
+            yield check_envs, evaluate
 
     def _keep_copies(self) -> None:
         keep_copies(self.folder, [self.plan.config.to_mapping(), *map(describe_policy, self.plan.policies())])
@@ -123,19 +144,6 @@ class _HostLoop:
                 "To leave room for more, start a run with a larger learner.decay_frames."
             )
 
-    def _starting_state(
-        self, group: Group, batch: Batch, hyperparameters: Hyperparameters, checkpoint: Checkpoint | None
-    ) -> Flat:
-        if checkpoint and not batch.trainer.variant.env.runs_on_host:
-            return _restored(batch, checkpoint)
-        explorer = batch.trainer.explorer
-        explorer_params = batch.stack([explorer and explorer.params_for(seed) for _, seed in group.agents])
-        fresh = batch.start(hyperparameters, explorer_params)
-        if not checkpoint:
-            return fresh
-        warn("A checkpoint cannot hold a simulator's episodes, so the run goes on with fresh ones.")
-        return _restored(batch, checkpoint) | {name: x for name, x in fresh.items() if name in batch.shapes.actor_names}
-
     def _train(
         self,
         group: Group,
@@ -143,29 +151,37 @@ class _HostLoop:
         checkpoint: Checkpoint | None,
         began: float,
         check_envs: Callable[[], None],
-    ) -> None:
+        evaluate: Callable[[Flat], list[Row]] | None,
+    ) -> bool:
+        """Whether the run goes on, which the callback may deny."""
         config, batch = self.plan.config, self.plan.batch(group)
         variant = config.variants[group.agents[0][0]]
         hyperparameters = batch.stack([Hyperparameters.of(config.variants[name], seed) for name, seed in group.agents])
-        state = self._starting_state(group, batch, hyperparameters, checkpoint)
+        state = starting_state(self.plan, group, hyperparameters, checkpoint)
         update = checkpoint.update if checkpoint else 0
         began -= checkpoint.meta["seconds"] if checkpoint else 0
         processes.by_leader(partial(recorder.begin, batch.shapes.columns, checkpoint))
         batch.compile(start=False)  # Here, so that it does not count toward the first chunk's speed.
 
-        every = max(1, (config.checkpoint.every_frames or 2**62) // variant.learner.frames_per_update)
-        length, saved_at = 1, time.monotonic()
+        per_row, per_save = recorder.updates_per_row, recorder.updates_per_save
+        per_eval = per_row * max(1, (config.eval.every_frames or 2**62) // variant.learner.frames_per_update // per_row)
+        # A chunk ends wherever the host has something to do.
+        periods = [variant.updates, per_save, per_eval, *[per_row] * bool(self.callback)]
+        fitting, saved_at = 1, time.monotonic()
         while update < variant.updates:
-            length = min(length, variant.updates - update, every - update % every)
+            length = min(fitting, *(period - update % period for period in periods))
             started = time.perf_counter()
             state, metrics = batch.advance(state, hyperparameters, length)
             check_envs()
             duration, update = time.perf_counter() - started, update + length
-            processes.by_leader(partial(recorder.record, metrics, update, time.monotonic() - began, duration))
+            is_last = update == variant.updates
+            evaluated = evaluate(state) if evaluate and (update % per_eval == 0 or is_last) else []
+            record = partial(recorder.record, metrics, update, time.monotonic() - began, duration, evaluated)
+            is_stopped = processes.by_leader(partial(self._record, record))
 
             signal = processes.largest(self.stop.signal)
             is_overdue = processes.largest(time.monotonic() - saved_at >= config.checkpoint.every_seconds)
-            if signal or is_overdue or update % every == 0 or update == variant.updates:
+            if signal or is_stopped or is_overdue or update % per_save == 0 or is_last:
                 meta = {
                     "seconds": time.monotonic() - began,
                     "policy": describe_policy(batch.trainer.policy),
@@ -174,18 +190,17 @@ class _HostLoop:
                 processes.by_leader(partial(self.folder.add_notices, batch.trainer.envs.notices))
                 saved_at = time.monotonic()
             self._stop_if(signal)
-            length = processes.largest(int(np.clip(length * _CHUNK_SECONDS / duration, 1, MAX_CHUNK)))
+            if is_stopped:
+                self.progress.say(
+                    f"The callback stopped the run at frame {update * batch.trainer.frames_per_update:,}."
+                )
+                return False
+            fitting = processes.largest(int(np.clip(length * _CHUNK_SECONDS / duration, 1, MAX_CHUNK)))
+        return True
 
-
-def _restored(batch: Batch, checkpoint: Checkpoint) -> Flat:
-    fitting: Flat = {}
-
-    def fit() -> None:
-        arrays = upgraded(checkpoint.arrays, batch.shapes.arrays)
-        for name, shape in batch.shapes.arrays.items():
-            if name not in arrays or arrays[name].shape[1:] != shape.shape:
-                raise UsageError(f"Cannot resume: the code has changed, and the checkpoint's {name} no longer fits it.")
-            fitting[name] = arrays[name]
-
-    processes.by_leader(fit)
-    return transfer.scattered(batch, fitting)
+    def _record(self, record: Callable[[], list[Row]]) -> bool:
+        """Whether the callback then wants to stop."""
+        rows = record()
+        if self.callback:
+            self.callback.show(rows)
+        return bool(self.callback and self.callback.wants_to_stop)

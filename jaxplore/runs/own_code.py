@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping
 from jaxplore.config import plugins
 from jaxplore.config.modules import Home, absolute, find, find_in
 from jaxplore.config.sources import read_experiment
+from jaxplore.envs.ids import task_ids
 from jaxplore.errors import UsageError, warn
 from jaxplore.runs.code_copies import Version, digest, find_for_worker, is_own_task, recorded, registering_module
 from jaxplore.runs.folder import RunFolder
@@ -50,6 +51,8 @@ class OwnCode:
     def admit_task(self, env_id: str) -> str:
         """The id under which the task can be made from the current folder."""
         self.warn_of_changes()
+        if len(tasks := task_ids(env_id)) > 1:
+            return "+".join(map(self.admit_task, tasks))
         if module := registering_module(env_id):
             self._admit(module, in_worker=True)
         elif is_own_task(env_id) and not plugins.is_handed_over(env_id):

@@ -1,7 +1,7 @@
 """Which seeds and variants share a compiled program, and how they are grouped on the devices."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import jax
 
@@ -10,14 +10,16 @@ from jaxplore.learners.base import unspread
 from jaxplore.networks.policy import Policy
 from jaxplore.runs import machine
 from jaxplore.runs.config import Config
+from jaxplore.runs.evaluation import evaluation_columns
 from jaxplore.runs.folder import Group
-from jaxplore.runs.make_trainer import load_explorer
+from jaxplore.runs.saved_agents import first_weights, load_explorer
 from jaxplore.training.batch import Batch, Shapes
 from jaxplore.training.layout import OverEnvs, OverSeeds
 from jaxplore.training.trainer import Trainer
 from jaxplore.training.variant import Variant
 
-_TRACED = {"frames": True, "learner": {"decay_frames"}, "bonus": {"fade_frames"}}
+_TRACED = {"frames": True, "init": True, "init_variant": True, "learner": {"decay_frames"}, "bonus": {"fade_frames"}}
+_SPARE_WIDTH = 8
 
 
 def _structure(variant: Variant) -> str:
@@ -27,7 +29,8 @@ def _structure(variant: Variant) -> str:
 class Plan:
     """Making one traces every program, so that whatever cannot run is refused before the folder is touched."""
 
-    def __init__(self, config: Config, trust: bool = False) -> None:
+    def __init__(self, config: Config, trust: bool = False, saved: Collection[tuple[str, int]] = ()) -> None:
+        """`saved` are the agents that have a checkpoint, and so need no `init`."""
         self.config, self._trust = config, trust
         self._devices = tuple(jax.devices())
         self._over_envs = OverEnvs(self._devices) if config.devices.split == "envs" else None
@@ -35,6 +38,13 @@ class Plan:
         one_of_each = {self._structures[name]: variant for name, variant in config.variants.items()}
         self._shapes = {structure: self._trace(variant) for structure, variant in one_of_each.items()}
         self.columns = {name for shapes in self._shapes.values() for name in shapes.columns}
+        if config.eval.every_frames:
+            self.columns.update(*(evaluation_columns(policy.spec) for policy in self.policies()))
+        self.first_weights = {
+            name: first_weights(variant, self._shapes[self._structures[name]].trainer.policy, trust, seeds)
+            for name, variant in config.variants.items()
+            if variant.init and (seeds := [seed for seed in config.seeds if (name, seed) not in saved])
+        }
         self._last_batch: Batch | None = None
 
     def policies(self) -> list[Policy]:
@@ -45,7 +55,8 @@ class Plan:
         if over_envs and (together := variant.learner.envs_per_gradient) % count:
             raise UsageError(f"The {together} environments of a minibatch do not split evenly over {count} devices.")
         explorer = load_explorer(variant, self._trust, self.config.seeds)
-        shapes = Shapes(Trainer(variant, explorer, over_envs.spread if over_envs else unspread))
+        spread = over_envs.spread if over_envs else unspread
+        shapes = Shapes(Trainer(variant, explorer, spread, self.config.log.exploration))
         limit = machine.bytes_per_device() * (count if over_envs else 1)
         if (needed := sum(shapes.bytes.values())) > limit:
             name = max(shapes.bytes, key=shapes.bytes.__getitem__)
@@ -69,9 +80,24 @@ class Plan:
                 alike.setdefault((self._structures[name], variants[name].updates), []).append((name, seed))
         for (structure, _), agents in alike.items():
             fitting = machine.bytes_per_device() // (2 * sum(self._shapes[structure].bytes.values()))
-            for part, width in self._parts(agents, min(fitting, self.config.devices.batch or fitting)):
-                groups.append(Group(str(len(groups)), part, width))
+            earlier = [group for group in saved if self._structures[group.agents[0][0]] == structure]
+            widest = min(fitting, self.config.devices.batch or fitting)
+            for part, width in self._parts(agents, widest):
+                groups.append(self._like_an_earlier(Group(str(len(groups)), part, width), earlier, widest))
         return groups
+
+    def _like_an_earlier(self, group: Group, earlier: Sequence[Group], widest: int) -> Group:
+        """Padded to the size of an earlier group, where that costs little, so that it takes that one's program."""
+        if self.config.variants[group.agents[0][0]].env.runs_on_host or self._over_envs:
+            return group
+        # Padding is skipped at a width of 1. Under `vmap` it is computed, and an accelerator has a little to spare.
+        spare = 0 if self._devices[0].platform == "cpu" else _SPARE_WIDTH
+        most = min(widest, max(spare, 2 * group.width - 1))
+        fitting = [each for each in earlier if each.size >= len(group.agents) and group.width <= each.width <= most]
+        if not fitting:
+            return group
+        model = min(fitting, key=lambda each: each.size)
+        return group._replace(width=model.width, room=model.size)
 
     def _parts(self, agents: Sequence[tuple[str, int]], widest: int) -> Iterator[tuple[tuple, int]]:
         """Equal shares of `agents`, at most `widest` to a device."""
@@ -103,8 +129,9 @@ class Plan:
     def batch(self, group: Group) -> Batch:
         shapes, count = self._shapes[self._structures[group.agents[0][0]]], len(group.agents)
         # Every process must hold a share, even if it is only padding.
-        devices = self._devices if jax.process_count() > 1 else self._devices[: -(-count // group.width)]
-        layout = self._over_envs if self._over_envs and count == 1 else OverSeeds(devices, count, group.width)
+        devices = self._devices if jax.process_count() > 1 else self._devices[: -(-group.size // group.width)]
+        over_seeds = OverSeeds(devices, count, group.width, group.room)
+        layout = self._over_envs if self._over_envs and count == 1 else over_seeds
         if not self._last_batch or (self._last_batch.shapes, self._last_batch.layout) != (shapes, layout):
             self._last_batch = Batch(shapes, layout)
         return self._last_batch

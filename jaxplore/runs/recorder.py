@@ -31,7 +31,8 @@ class Recorder(contextlib.ExitStack):
         self._checkpoints = Checkpoints(folder.checkpoints(group))
         variant = config.variants[group.agents[0][0]]
         self._frames_per_update, self._last_update = variant.learner.frames_per_update, variant.updates
-        self._updates_per_row = updates_per_row(config.log.every_frames, self._frames_per_update)
+        self.updates_per_row = updates_per_row(config.log.every_frames, self._frames_per_update)
+        self.updates_per_save = max(1, (config.checkpoint.every_frames or 2**62) // self._frames_per_update)
         self._warned: set[str] = set()
         self._group, self._sent_note = group.name, folder.path / "wandb" / f"finished-{group.name}"
 
@@ -71,19 +72,26 @@ class Recorder(contextlib.ExitStack):
         self._sent_note.parent.mkdir(exist_ok=True)
         replace_text(self._sent_note, str(self._last_update))
 
-    def record(self, metrics: Mapping[str, np.ndarray], update: int, seconds: float, duration: float) -> None:
-        """Count a chunk that took `duration` seconds, and ended at `update` and `seconds`."""
+    def record(
+        self, metrics: Mapping[str, np.ndarray], update: int, seconds: float, duration: float, evaluated: Sequence[Row]
+    ) -> list[Row]:
+        """Count a chunk that took `duration` seconds, and ended at `update` and `seconds`. It gives the new rows.
+
+        `evaluated` holds each agent's columns of an evaluation at its end, if there was one.
+        """
         length = metrics["return_mean"].shape[1]
         rate = length * self._frames_per_update / duration
         logged: list[Row] = []
         for index, reached in enumerate(range(update - length + 1, update + 1)):
             self._tally.add(metrics, index)
-            is_due = reached % self._updates_per_row == 0
+            is_due = reached % self.updates_per_row == 0
             if is_due or reached == self._last_update:
                 logged += self._rows(reached, seconds - duration * (update - reached) / length, rate)
             # A final row between logging steps leaves the sums alone, in case the budget is raised.
             if is_due:
                 self._tally.start_next_row()
+        for row, columns in zip(reversed(logged), reversed(evaluated), strict=False):
+            row |= columns
         self._metrics.append(logged)
         for row in logged:
             for sink in self._sinks[row["variant"], row["seed"]]:
@@ -92,6 +100,7 @@ class Recorder(contextlib.ExitStack):
         for row in [*logged, *latest]:
             self._warn_of_trouble(row)
         self._progress.show(latest, self._last_update * self._frames_per_update)
+        return logged
 
     def _rows(self, update: int, seconds: float, rate: float) -> list[Row]:
         common = {"frames": update * self._frames_per_update, "seconds": seconds, "frames_per_second": rate}
@@ -119,7 +128,7 @@ class Recorder(contextlib.ExitStack):
     def save(self, checkpoint: Checkpoint) -> None:
         self._metrics.sync()  # A checkpoint must never be ahead of its rows.
         arrays = {**checkpoint.arrays, **self._tally.arrays()}
-        self._checkpoints.save(checkpoint._replace(arrays=arrays), self._config.checkpoint.keep)
+        self._checkpoints.save(checkpoint._replace(arrays=arrays), self._config.checkpoint.keep, self.updates_per_save)
         self._folder.note_saves({self._group: checkpoint.update})
         for sinks in self._sinks.values():
             for sink in sinks:

@@ -12,7 +12,7 @@ from jaxplore.errors import UsageError, unknown, warn
 from jaxplore.networks.agent import Agent, rebuild_policy
 from jaxplore.runs.checkpoints import Checkpoint, Checkpoints
 from jaxplore.runs.config import Config, resolve
-from jaxplore.runs.folder import RunFolder, settings_by_variant
+from jaxplore.runs.folder import Group, RunFolder, settings_by_variant
 from jaxplore.runs.gaps import read_with_gaps
 from jaxplore.runs.metrics_file import LEADING
 from jaxplore.runs.own_code import OwnCode
@@ -36,7 +36,7 @@ class Run:
         self.path = Path(path).expanduser()
         self._folder = RunFolder(self.path)
         self._groups = self._folder.groups()
-        self._checkpoint: tuple[str, Checkpoint | None] = "", None
+        self._checkpoint: tuple[Any, Checkpoint | None] = None, None
         self._saved = self._folder.saved_config()
         self._code = OwnCode(self._folder, trust)
         self.variants: list[str] = list(settings_by_variant(self._saved))
@@ -44,6 +44,9 @@ class Run:
 
     def __repr__(self) -> str:
         return f"Run({str(self.path)!r}, variants={self.variants}, seeds={self.seeds})"
+
+    def __fspath__(self) -> str:
+        return str(self.path)
 
     @functools.cached_property
     def config(self) -> Config:
@@ -80,9 +83,9 @@ class Run:
             values[index, steps[rows]] = self.metrics[metric][own][rows]
         return frames, values
 
-    def agent(self, seed: int | None = None, variant: str | None = None) -> Agent:
-        """The policy of one seed, by default the first, from the newest checkpoint."""
-        agent = self._agent(seed, variant)
+    def agent(self, seed: int | None = None, variant: str | None = None, checkpoint: int | None = None) -> Agent:
+        """The policy of one seed, by default the first, from the newest checkpoint or that of so many frames."""
+        agent = self._agent(seed, variant, checkpoint)
         if not is_finite(agent.params):
             warn(
                 f"Variant {self._variant(variant)!r}, seed {self._seed(seed)} of {self.path} diverged: its weights "
@@ -90,8 +93,37 @@ class Run:
             )
         return agent
 
-    def _agent(self, seed: int | None, variant: str | None) -> Agent:
-        arrays, meta = self._state(seed, variant)
+    def checkpoints(self, seed: int | None = None, variant: str | None = None) -> list[int]:
+        """The frames of those that are kept, oldest first."""
+        group = self._group(seed, variant)
+        updates = Checkpoints(self._folder.checkpoints(group)).updates() if group else []
+        return [update * self._frames_per_update(variant) for update in reversed(updates)]
+
+    def _frames_per_update(self, variant: str | None) -> int:
+        learner = self._settings(variant)["learner"]
+        return int(learner["num_envs"]) * int(learner["unroll"])
+
+    def _kept_checkpoint(self, frames: int, seed: int | None, variant: str | None) -> int:
+        """The frames of the one that is meant. The budget and `checkpoint.every_frames` round down to whole updates."""
+        kept, step = self.checkpoints(seed, variant), self._frames_per_update(variant)
+        meant = [frames]
+        if frames == int(self._settings(variant)["frames"]):
+            meant.append(max(1, frames // step) * step)
+        elif (every := int(self._saved["checkpoint"]["every_frames"] or 0)) >= step and frames % every == 0:
+            meant.append(frames // every * (every // step) * step)
+        if found := [each for each in meant if each in kept]:
+            return found[0]
+        raise UsageError(
+            f"{self.path} has no checkpoint at {frames} frames. It has: {', '.join(map(str, kept)) or 'none'}. "
+            "To keep more, train with checkpoint.every_frames and checkpoint.keep."
+        )
+
+    def _group(self, seed: int | None, variant: str | None) -> Group | None:
+        agent = self._variant(variant), self._seed(seed)
+        return next((group for group in self._groups if agent in group.agents), None)
+
+    def _agent(self, seed: int | None, variant: str | None, checkpoint: int | None = None) -> Agent:
+        arrays, meta = self._state(seed, variant, checkpoint)
         with self._code.guarding():
             policy = rebuild_policy(meta["policy"])
         shapes = jax.eval_shape(policy.initial_params, jax.random.key(0))
@@ -122,12 +154,15 @@ class Run:
             raise UsageError(f"{self.path} has no seed {seed!r}. It has: {', '.join(map(str, self.seeds))}.")
         return self.seeds[0] if seed is None else int(seed)
 
-    def _state(self, seed: int | None, variant: str | None) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
-        """One agent's arrays from the newest checkpoint, and its `meta.json`."""
-        agent = self._variant(variant), self._seed(seed)
-        group = next((group for group in self._groups if agent in group.agents), None)
-        if group and self._checkpoint[0] != group.name:
-            self._checkpoint = group.name, Checkpoints(self._folder.checkpoints(group)).newest()
+    def _state(
+        self, seed: int | None, variant: str | None, frames: int | None = None
+    ) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+        """One agent's arrays from the newest checkpoint, or that of `frames`, and its `meta.json`."""
+        agent, group = (self._variant(variant), self._seed(seed)), self._group(seed, variant)
+        update = frames is not None and self._kept_checkpoint(frames, seed, variant) // self._frames_per_update(variant)
+        if group and self._checkpoint[0] != (group.name, update):
+            saved = Checkpoints(self._folder.checkpoints(group))
+            self._checkpoint = (group.name, update), saved.at(update) if update else saved.newest()
         if not group or not (checkpoint := self._checkpoint[1]):
             when = "any more" if group and self._folder.updates_saved()[group.name] else "yet"
             raise UsageError(f"{self.path} has no checkpoint {when} for variant {agent[0]!r}, seed {agent[1]}.")
@@ -144,7 +179,15 @@ def load_run(path: "str | Path | Run", *, trust: bool = False) -> Run:
 
 
 def load_agent(
-    path: "str | Path | Run", seed: int | None = None, variant: str | None = None, *, trust: bool = False
+    path: "str | Path | Run",
+    seed: int | None = None,
+    variant: str | None = None,
+    *,
+    checkpoint: int | None = None,
+    trust: bool = False,
 ) -> Agent:
-    """The trained agent of a run folder. `seed` is the seed's value, and `variant` picks from a sweep."""
-    return load_run(path, trust=trust).agent(seed, variant)
+    """The trained agent of a run folder. `seed` is the seed's value, and `variant` picks from a sweep.
+
+    `checkpoint` is the frames of an earlier one.
+    """
+    return load_run(path, trust=trust).agent(seed, variant, checkpoint)

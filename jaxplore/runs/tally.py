@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from jaxplore import achievements
+from jaxplore import achievements, task_columns
 from jaxplore.runs.metrics_file import Row
 
 _COUNTS = "episodes", "scored_episodes"
@@ -48,7 +48,9 @@ class Tally:
             counts += metrics[name][:, update, 0].astype(np.int64)
 
     def _latest(self) -> np.ndarray:
-        return np.where(self.sums[..., 1:] > 0, self.sums, self.logged)
+        # A task of a schedule may be played no more, so its last value must not stand.
+        stands = np.array([not task_columns.is_of_one_task(name) for name in self.columns])[:, None, None]
+        return np.where((self.sums[..., 1:] == 0) & stands, self.logged, self.sums)
 
     def rows(self) -> list[Row]:
         rows: list[Row] = [

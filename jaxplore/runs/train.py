@@ -10,10 +10,13 @@ from typing import Any
 from jaxplore.config.layers import RUN_KEYS, Source, flatten
 from jaxplore.errors import UsageError, warn
 from jaxplore.runs import machine, processes
+from jaxplore.runs.callback import Callback
 from jaxplore.runs.config import Config, resolve
 from jaxplore.runs.continuation import as_resumed, as_started
 from jaxplore.runs.folder import RunFolder
+from jaxplore.runs.held_out import warn_of_repeated_levels
 from jaxplore.runs.host_loop import run_plan
+from jaxplore.runs.metrics_file import Row
 from jaxplore.runs.own_code import OwnCode
 from jaxplore.runs.plan import Plan
 from jaxplore.runs.progress import Progress
@@ -27,6 +30,7 @@ def train(
     out: str | Path | None = None,
     resume: bool = False,
     trust: bool = False,
+    callback: Callable[[Row], Any] | None = None,
     **overrides: Any,
 ) -> Run:
     """Do what `jaxplore train` does.
@@ -34,8 +38,11 @@ def train(
     `config` is a preset's name, a YAML file or a mapping. `overrides` are its top-level keys, such as
     `bonus="rnd"`, `seeds=[0, 1]`, `learner={"lr": 3e-4}` or `sweep={"bonus.lam": [0.1, 1]}`.
     `trust` lets code run that lies inside a run folder: the one resumed, an explorer's, or that of `config`.
+    `callback` gets each row of `metrics.csv` as a dict. When it returns True, the run saves and stops there.
     """
-    return train_with(config, [overrides], out, resume, trust=trust)
+    if callback is not None and not callable(callback):
+        raise UsageError(f"callback must be a function of one row of metrics, not {callback!r}.")
+    return train_with(config, [overrides], out, resume, trust=trust, callback=Callback(callback) if callback else None)
 
 
 def train_with(
@@ -45,6 +52,7 @@ def train_with(
     resume: bool,
     before_devices: Callable[[Config], None] = lambda config: None,
     trust: bool = False,
+    callback: Callback | None = None,
 ) -> Run:
     with contextlib.ExitStack() as stack:
         guarded: set[Path] = set()
@@ -68,7 +76,7 @@ def train_with(
         folder = RunFolder(_fresh_path(config) if out is None else Path(out).expanduser())
         if resume:
             guard(folder)
-        return _train(source, overrides, config, folder, resume, before_devices, trust)
+        return _train(source, overrides, config, folder, resume, before_devices, trust, callback)
 
 
 def _run_of(source: Source | Config) -> RunFolder | None:
@@ -88,6 +96,7 @@ def _train(
     resume: bool,
     before_devices: Callable[[Config], None],
     trust: bool,
+    callback: Callback | None,
 ) -> Run:
     keys = {key.split(".")[0] for override in overrides for key in flatten(override)}
     inherits = source is None and keys <= {"frames", *RUN_KEYS[1:]}
@@ -98,7 +107,7 @@ def _train(
             return as_started(config)
         saved = resolve(folder.config_file)[0]
         wanted = resolve(saved if inherits else source, *overrides, first_format=folder.first_format())[0]
-        return as_resumed(wanted, saved)
+        return as_resumed(wanted, saved, folder.first_format())
 
     # Among several processes only the leader may look at the folder, and the leader is not known before they join.
     settled = config if config.devices.distributed else settle()
@@ -127,13 +136,20 @@ def _train(
     machine.warn_of_idle_gpu()
     progress = Progress(settled.log.progress and processes.is_leader())
     progress.say(f"Device: {machine.describe_devices()}. Run folder: {folder.path}")
-    run_plan(Plan(settled, trust), folder, progress, saved_config)
+    plan = Plan(settled, trust, processes.by_leader(folder.saved_agents))
+    if settled.eval.every_frames and processes.is_leader():
+        for task in dict.fromkeys(task for variant in settled.variants.values() for task in variant.env.each_task()):
+            warn_of_repeated_levels(task, task.levels.held_out().numbers(settled.eval.episodes))
+    run_plan(plan, folder, progress, saved_config, callback)
     return processes.by_leader(lambda: Run(folder.path, trust))
 
 
 def _fresh_path(config: Config) -> Path:
     variants = config.variants.values()
-    parts = [{variant.env.id for variant in variants}, {variant.bonus.name for variant in variants}]
+    parts = [
+        {"mixture" if len(each.env.each_task()) > 1 else each.env.id for each in variants},
+        {variant.bonus.name for variant in variants},
+    ]
     words = [re.sub(r"^MiniGrid-|-v\d$|.*:", "", part.pop()) for part in parts if len(part) == 1]
     stem = "-".join([*(re.sub(r"\W+", "-", word) for word in words), f"{datetime.datetime.now():%Y%m%d-%H%M%S}"])
     path, attempt = Path("runs", stem), 1

@@ -11,6 +11,7 @@ import numpy as np
 from jaxplore.runs import processes
 from jaxplore.training.batch import Batch
 from jaxplore.training.flat import Flat
+from jaxplore.training.layout import seeds_by_slot
 
 
 def gathered(batch: Batch, state: Flat) -> Flat:
@@ -26,7 +27,7 @@ def gathered(batch: Batch, state: Flat) -> Flat:
         for name, shards in (processes.passed(own, source, target=0) or {}).items():
             for index, values in shards:
                 whole[name][index] = values
-    return {name: array[: batch.layout.count] for name, array in whole.items()}
+    return {name: array[batch.layout.slots] for name, array in whole.items()}
 
 
 def scattered(batch: Batch, arrays: Flat) -> Flat:
@@ -34,7 +35,7 @@ def scattered(batch: Batch, arrays: Flat) -> Flat:
     if jax.process_count() == 1:
         return batch.from_host(arrays)
     shardings: dict[str, Any] = batch._shardings  # Over several processes, none of them is None.
-    seeds = np.minimum(np.arange(batch.layout.padded_count), batch.layout.count - 1)
+    seeds = seeds_by_slot(batch.layout)
     shapes = {name: (len(seeds), *leaf.shape) for name, leaf in batch.shapes.arrays.items()}
 
     def share_of(process: int) -> dict[tuple[str, int], np.ndarray]:

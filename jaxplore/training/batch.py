@@ -13,7 +13,7 @@ from jax.experimental import multihost_utils
 from jaxplore.training.bonus_training import env_axes
 from jaxplore.training.compiling import compiled
 from jaxplore.training.flat import Flat, flatten, names, unflatten
-from jaxplore.training.layout import Layout, OverEnvs
+from jaxplore.training.layout import Layout, OverEnvs, seeds_by_slot
 from jaxplore.training.trainer import Hyperparameters, Trainer, TrainState
 from jaxplore.types import Array, PyTree
 
@@ -63,8 +63,10 @@ class Batch:
         chunk = jax.jit(
             layout.over_seeds(self._chunk), donate_argnums=0, out_shardings=(self._shardings, layout.sharding())
         )
+        arrays = jax.tree.map(stacked, shapes.arrays, self._shardings)
+        self._is_used = np.isin(np.arange(layout.padded_count), layout.slots)
         self.traced = [
-            chunk.trace(jax.tree.map(stacked, shapes.arrays, self._shardings), hyperparameters, length=np.int32(0)),
+            chunk.trace(arrays, hyperparameters, stacked(np.True_), length=np.int32(0)),
             start.trace(hyperparameters, explorer_params),
         ]
         self._compiled: list[Any] = []
@@ -72,7 +74,9 @@ class Batch:
     def _start(self, hyperparameters: Hyperparameters, explorer_params: PyTree) -> Flat:
         return _saved(self.trainer.start(hyperparameters, explorer_params))
 
-    def _chunk(self, arrays: Flat, hyperparameters: Hyperparameters, *, length: Array) -> tuple[Flat, Array]:
+    def _chunk(
+        self, arrays: Flat, hyperparameters: Hyperparameters, is_used: Array, *, length: Array
+    ) -> tuple[Flat, Array]:
         """The length is traced, so that chunks of any length share one compilation."""
         like = self.shapes.state._replace(hyperparameters=None)
 
@@ -83,6 +87,8 @@ class Batch:
             return _saved(state), carry[1].at[index].set(row.reshape(-1, 2))
 
         rows = jnp.zeros((MAX_CHUNK, len(self.shapes.columns), 2), jnp.float32)
+        if self.layout.width == 1 and self.layout.per_device > 1:  # Seeds go in turn, so padding can be skipped.
+            length *= is_used
         return jax.lax.fori_loop(0, length, step, (arrays, rows))
 
     def compile(self, start: bool = True) -> None:
@@ -99,7 +105,9 @@ class Batch:
         return use.argument_size_in_bytes + use.output_size_in_bytes - use.alias_size_in_bytes + use.temp_size_in_bytes
 
     def _put(self, array: np.ndarray, sharding: Any) -> jax.Array:
-        padded = array[np.minimum(np.arange(self.layout.padded_count), len(array) - 1)]
+        return self._put_padded(array[seeds_by_slot(self.layout)], sharding)
+
+    def _put_padded(self, padded: np.ndarray, sharding: Any) -> jax.Array:
         if sharding is None:
             return jax.device_put(padded)
         return jax.make_array_from_callback(padded.shape, sharding, lambda index: padded[index])
@@ -115,14 +123,15 @@ class Batch:
     def advance(self, state: Flat, hyperparameters: Hyperparameters, length: int) -> tuple[Flat, dict[str, np.ndarray]]:
         """Consumes `state`. Each metric comes back as (total, weight), [seeds, length, 2]."""
         self.compile(start=False)
-        state, metrics = self._compiled[0](state, hyperparameters, length=np.int32(length))
+        is_used = self._put_padded(self._is_used, self.layout.sharding())
+        state, metrics = self._compiled[0](state, hyperparameters, is_used, length=np.int32(length))
         rows = self.to_host({"rows": metrics})["rows"]
         return state, {name: rows[:, :length, index] for index, name in enumerate(self.shapes.columns)}
 
     def to_host(self, arrays: Flat) -> Flat:
         if jax.process_count() > 1:
             arrays = multihost_utils.process_allgather(arrays, tiled=True)
-        return {name: array[: self.layout.count] for name, array in jax.device_get(arrays).items()}
+        return {name: array[self.layout.slots] for name, array in jax.device_get(arrays).items()}
 
     def from_host(self, arrays: Flat) -> Flat:
         return {name: self._put(array, self._shardings[name]) for name, array in arrays.items()}

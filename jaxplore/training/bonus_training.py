@@ -69,6 +69,7 @@ def train_bonus(
         params, optimiser_state = carry
         gradient, metrics = jax.grad(bonus.loss, has_aux=True)(params, *seen, jax.random.fold_in(key, index))
         steps, optimiser_state = optimiser.update(gradient, optimiser_state)
+        metrics = {"bonus_grad_norm": bonus.loss_scale * optax.tree.norm(gradient), **metrics}
         return (optax.apply_updates(params, steps), optimiser_state), Mean.of_each(metrics)
 
     carry, metrics = jax.lax.scan(step, (state.params, optimiser_state), jnp.arange(bonus.minibatches))

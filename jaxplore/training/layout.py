@@ -44,10 +44,12 @@ class OverSeeds:
     devices: tuple[Any, ...]
     count: int
     width: int
+    room: int = 0
+    """The seeds that the program has room for, if that is more than `count`."""
 
     @property
     def _blocks_per_device(self) -> int:
-        return -(-self.count // (self.width * len(self.devices)))
+        return -(-max(self.count, self.room) // (self.width * len(self.devices)))
 
     @property
     def per_device(self) -> int:
@@ -56,6 +58,13 @@ class OverSeeds:
     @property
     def padded_count(self) -> int:
         return len(self.devices) * self.per_device
+
+    @property
+    def slots(self) -> np.ndarray:
+        """Where each seed lies among the `padded_count`. Blocks are dealt to the devices in turn."""
+        block, place = np.divmod(np.arange(self.count), self.width)
+        turn, device = np.divmod(block, len(self.devices))
+        return device * self.per_device + turn * self.width + place
 
     def sharding(self, env_axis: int | None = None) -> NamedSharding | None:
         # Under a mesh, even of one device, the loop would be traced a second time.
@@ -86,6 +95,7 @@ class OverEnvs:
 
     devices: tuple[Any, ...]
     count = width = per_device = padded_count = 1
+    slots = np.zeros(1, int)
 
     def _along(self, axis: int) -> NamedSharding:
         return NamedSharding(_mesh(self.devices), PartitionSpec(*[None] * axis, "devices"))
@@ -101,3 +111,10 @@ class OverEnvs:
 
 
 Layout = OverSeeds | OverEnvs
+
+
+def seeds_by_slot(layout: Layout) -> np.ndarray:
+    """The last seed fills the spare ones."""
+    seeds = np.full(layout.padded_count, layout.count - 1)
+    seeds[layout.slots] = np.arange(layout.count)
+    return seeds

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 
-from jaxplore import achievements
+from jaxplore import achievements, task_columns
 from jaxplore.envs.vector import Percept, VectorEnv
 from jaxplore.learners.base import Experience, Spread, unspread
 from jaxplore.networks.policy import Memory, Policy
@@ -20,11 +20,13 @@ class Score(NamedTuple):
     success: Array
     cells_visited: Array
     achieved: Any = ()
+    task: Any = ()
 
     def figures(self, spec: Spec) -> dict[str, Array]:
         """By the names of their columns."""
         usual = {"return_mean": self.reward, "episode_length": self.steps, "success_rate": self.success}
-        return usual | {f"{spec.places}_visited": self.cells_visited} | achievements.figures(spec, self.achieved)
+        of_some = achievements.figures(spec, self.achieved) | task_columns.figures(spec, self.task, usual)
+        return usual | {f"{spec.places}_visited": self.cells_visited} | of_some
 
 
 class ActorState(NamedTuple):
@@ -85,7 +87,7 @@ def rollout(
             moved.cells_visited,
         )
         actors = ActorState(env_state, None, moved.percept, transition.done, Memory(outputs.cores, action), score)
-        return actors, (transition, outputs, score._replace(achieved=moved.achieved))
+        return actors, (transition, outputs, score._replace(achieved=moved.achieved, task=moved.task))
 
     noise = policy.distribution.noise(action_key, (steps, len(actors.first)))
     after, (trajectory, acting, scores) = jax.lax.scan(step, actors._replace(envs=env_state, levels=None), noise)

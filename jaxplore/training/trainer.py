@@ -9,15 +9,17 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 
-from jaxplore import achievements
+from jaxplore import achievements, task_columns
 from jaxplore.bonuses.weighing import Weighing
 from jaxplore.errors import UsageError
 from jaxplore.learners.base import BonusHorizon, LearnerState, Spread, unspread
+from jaxplore.learners.diagnostics import DIAGNOSTICS
 from jaxplore.networks.agent import Agent
 from jaxplore.networks.policy import Policy, mismatch
 from jaxplore.networks.standardising import absorb
 from jaxplore.training.bonus_training import checked_reward, init_bonus_optimiser, train_bonus, with_own_metrics
 from jaxplore.training.episodes import no_episodes, score_episodes
+from jaxplore.training.exploration import Exploration
 from jaxplore.training.flat import flatten
 from jaxplore.training.reward_scale import RewardScale
 from jaxplore.training.rollout import ActorState, Score, rollout, start_actors
@@ -59,21 +61,34 @@ class TrainState(NamedTuple):
     reward_scale: RewardScale
     hyperparameters: Any
     bonus_returns: Any = ()
+    exploration: Any = ()
 
 
-class Explorer(NamedTuple):
+class SavedAgents(NamedTuple):
+    """Those of an earlier run: an explorer, or the weights to start from."""
+
     policy: Policy
     params_for: Callable[[Any], PyTree]
-    """The frozen parameters that go with a seed."""
+    """The parameters that go with a seed."""
 
 
 class Trainer:
     """What `make_trainer` returns. `init` and `update` are pure, so they can be jitted, vmapped and scanned."""
 
-    def __init__(self, variant: Variant, explorer: Explorer | None = None, spread: Spread = unspread) -> None:
+    def __init__(
+        self,
+        variant: Variant,
+        explorer: SavedAgents | None = None,
+        spread: Spread = unspread,
+        log_exploration: bool | None = None,
+    ) -> None:
         self.num_updates, self.frames_per_update = variant.updates, variant.learner.frames_per_update
         self.variant, self.explorer, self._spread = variant, explorer, spread
-        self.envs = variant.env.make_vector(variant.learner.num_envs, variant.learner.unroll, variant.bonus.sensors)
+        self._exploration = Exploration.of(variant, log_exploration)
+        sensors = tuple(dict.fromkeys([*variant.bonus.sensors, *self._exploration.sensors]))
+        self.envs = variant.env.make_vector(variant.learner.num_envs, variant.learner.unroll, sensors)
+        self.first_weights: Callable[[Any], PyTree] | None = None
+        """By seed, the parameters that `init` puts in place of fresh ones."""
         if explorer and (fault := mismatch(explorer.policy.spec, self.envs.spec)):
             raise UsageError(f"The explorer cannot act in {variant.env.id}: {fault}.")
         value_heads = Weighing(variant.bonus).value_heads
@@ -89,7 +104,10 @@ class Trainer:
             raise UsageError(f"A seed is one whole number from 0 to {2**32 - 1:,}. For several, vmap `init`.")
         seed = jnp.asarray(seed, jnp.uint32)
         hyperparameters = Hyperparameters.of(self.variant, 0)._replace(seed=seed)
-        return self.start(hyperparameters, self.explorer and self.explorer.params_for(seed))
+        state = self.start(hyperparameters, self.explorer and self.explorer.params_for(seed))
+        if self.first_weights:
+            return state._replace(learner=state.learner.with_weights(self.first_weights(seed)))
+        return state
 
     def update(self, state: TrainState) -> tuple[TrainState, dict[str, Array]]:
         """One unroll, and learning from it. A mean over episodes is NaN where `scored_episodes` is 0."""
@@ -107,8 +125,9 @@ class Trainer:
         env_key, policy_key, bonus_key = _keys(hyperparameters.seed, 0, 3)
         actors = start_actors(self.envs, self.policy, env_key)
         params = absorb(self.policy.initial_params(policy_key), actors.percept.obs[None])
-        no_score = actors.score._replace(achieved=jnp.zeros(len(self.envs.spec.achievements), bool))
+        no_score = actors.score._replace(achieved=jnp.zeros(len(self.envs.spec.achievements), bool), task=0)
         figures = len(no_score.figures(self.envs.spec)) + len(variant.bonus.means_over_episodes)
+        figures += self._exploration.has_area(self.envs.spec)
         bonus_state = variant.bonus.init(bonus_key, self.envs.spec, variant.learner.num_envs)
         learner_state = variant.learner.init({**params, "explorer": explorer_params} if self.explorer else params)
         state = TrainState(
@@ -122,6 +141,7 @@ class Trainer:
             reward_scale=RewardScale.start(variant.learner.num_envs),
             hyperparameters=hyperparameters,
             bonus_returns=Weighing(variant.bonus).start_returns(variant.learner.num_envs),
+            exploration=self._exploration.init(self.envs.spec, variant.learner.num_envs),
         )
         return _strongly_typed(state)
 
@@ -134,7 +154,9 @@ class Trainer:
         actors, experience, scores = rollout(
             self.envs, self.policy, state.learner.acting_params, state.actors, learner.unroll, acting_key, self._spread
         )
-        trajectory, share_of_fade = experience.trajectory, jnp.minimum(state.updates / fade_updates, 1)
+        exploration, areas, counts = self._exploration.update(state.exploration, experience.trajectory)
+        trajectory = experience.trajectory.with_sensors(bonus.sensors)
+        share_of_fade = jnp.minimum(state.updates / fade_updates, 1)
         progress: Any = _progress(state.success_rate, share_of_fade, self.envs.spec)
         if variant.task_agnostic:
             trajectory, progress = dataclasses.replace(trajectory, reward=jnp.zeros_like(trajectory.reward)), 0
@@ -165,7 +187,7 @@ class Trainer:
         own_params = {name: part for name, part in learner_state.params.items() if name != "explorer"}
         learner_state = learner_state._replace(params=learner_state.params | absorb(own_params, trajectory.obs))
 
-        waiting, episodes = self._score(state.waiting_episodes, scores, trajectory.done, bonus_metrics)
+        waiting, episodes = self._score(state.waiting_episodes, scores, areas, trajectory.done, bonus_metrics)
         after = state._replace(
             updates=state.updates + 1,
             actors=actors,
@@ -176,22 +198,26 @@ class Trainer:
             waiting_episodes=waiting,
             reward_scale=scale,
             bonus_returns=bonus_returns,
+            exploration=exploration,
         )
         _require_same_arrays(state, after)
-        metrics: Any = {**learning, "intrinsic_reward": intrinsic.mean(), "alpha": alpha, "lr": schedule.lr}
+        metrics = {**learning, **episodes, "intrinsic_reward": intrinsic.mean(), "alpha": alpha, "lr": schedule.lr}
         own = {name: value for name, value in (bonus_metrics | losses).items() if name not in bonus.means_over_episodes}
         # A bonus may have metrics of these names, and then they are its own.
-        general = {"intrinsic_spread": intrinsic.max() - intrinsic.min(), "reward_divisor": scale.divisor}
-        return _strongly_typed(after), with_own_metrics(metrics | episodes, bonus, general | own)
+        general = {name: metrics.pop(name) for name in (*DIAGNOSTICS, *areas) if name in metrics} | counts
+        general |= {"intrinsic_spread": intrinsic.max() - intrinsic.min(), "intrinsic_std": intrinsic.std()}
+        general |= {"reward_divisor": scale.divisor}
+        return _strongly_typed(after), with_own_metrics(metrics, bonus, general | own)
 
     def _score(
-        self, waiting: Array, scores: Score, done: Array, bonus_metrics: Metrics
+        self, waiting: Array, scores: Score, areas: dict[str, Array], done: Array, bonus_metrics: Metrics
     ) -> tuple[Array, dict[str, Any]]:
-        figures = scores.figures(self.envs.spec)
+        figures = scores.figures(self.envs.spec) | areas
         for name in self.variant.bonus.means_over_episodes:
             total, weight = bonus_metrics[name]
             figures[name] = jnp.full(done.shape, total / jnp.maximum(weight, 1))
         waiting, means = score_episodes(waiting, figures, scores.steps, done)
+        means |= task_columns.over_own_episodes(self.envs.spec, means)
         if not self.envs.spec.num_places or "cells_visited" not in means:
             means["cells_visited"] = Mean(jnp.float32(0), jnp.float32(0))
         return waiting, {**means, "episodes": done.sum(), "scored_episodes": means["return_mean"].weight}

@@ -1,9 +1,10 @@
 """A variant: everything that decides what one seed learns."""
 
+import os
 from collections.abc import Callable
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import SerializeAsAny
+from pydantic import BeforeValidator, SerializeAsAny
 
 from jaxplore.bonuses import bonus_from
 from jaxplore.bonuses.base import Bonus, LearnedBonus
@@ -11,6 +12,7 @@ from jaxplore.config.earlier import with_defaults_of
 from jaxplore.config.layers import RUN_KEYS, Layer, flatten, nest
 from jaxplore.config.options import Frames, Options, validate
 from jaxplore.envs import env_options
+from jaxplore.envs.fixed_levels import FIRST_HELD_OUT
 from jaxplore.envs.options import EnvOptions
 from jaxplore.errors import UsageError, unknown
 from jaxplore.learners import learner_from
@@ -26,14 +28,21 @@ _SENSORS = {
 }
 
 
+Folder = Annotated[str, BeforeValidator(lambda value: os.fspath(value) if isinstance(value, os.PathLike) else value)]
+
+
 class Variant(Options):
     frames: Frames = 1_000_000
     """The budget per seed. It rounds down to whole updates, at least one."""
     task_agnostic: bool = False
     """Learns from the bonus alone, in episodes that go on past the goal. Returns are still recorded."""
-    explorer: str | None = None
+    explorer: Folder | None = None
     """A run folder whose frozen policy adds its logits to this one's."""
     explorer_variant: str | None = None
+    """Which of that run's variants, if it has several."""
+    init: Folder | None = None
+    """A run folder whose policy this one starts from."""
+    init_variant: str | None = None
     """Which of that run's variants, if it has several."""
     env: SerializeAsAny[EnvOptions]
     bonus: SerializeAsAny[Bonus]
@@ -109,5 +118,11 @@ def _refuse_conflicts(variant: Variant) -> None:
         raise UsageError("learner.clip_reward clips a sum that bonus.separate_value keeps apart. Choose one.")
     if isinstance(bonus, LearnedBonus) and bonus.minibatches > learner.num_envs:
         raise UsageError(f"bonus.minibatches ({bonus.minibatches}) exceeds learner.num_envs ({learner.num_envs}).")
+    if variant.init_variant and not variant.init:
+        raise UsageError("init_variant picks from a run, so set init too.")
+    if (levels := variant.env.levels).size and levels.start + levels.size > FIRST_HELD_OUT:
+        raise UsageError(
+            f"env.start_level and env.num_levels reach past {FIRST_HELD_OUT:,}, where held-out levels begin."
+        )
     if variant.updates >= 2**31:
         raise UsageError(f"frames makes {variant.updates:,} updates. The limit is {2**31 - 1:,}.")

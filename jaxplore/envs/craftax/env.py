@@ -56,7 +56,7 @@ class CraftaxOptions(EnvOptions):
         if not unroll:
             return super().make_vector(num_envs, unroll, sensors)
         # A queue would need a world for every step of an unroll.
-        return UnqueuedVector(self.make_env(), num_envs, unroll, tuple(sensors))
+        return UnqueuedVector(self.make_env_on_levels(), num_envs, unroll, tuple(sensors))
 
 
 class _Game(NamedTuple):
@@ -127,6 +127,9 @@ class Craftax(Env):
         world_key, play_key = jax.random.split(jax.random.key_data(key))
         obs, game = self._made.task.reset_env(world_key, self._made.params)
         return CraftaxState(typed_like(game, game), play_key, jnp.zeros(3, jnp.int32)), self._seen(obs)
+
+    def reseed(self, state: CraftaxState, obs: Array, key: Key) -> tuple[CraftaxState, Array]:
+        return state._replace(key=jax.random.key_data(key)), obs
 
     def step(self, state: CraftaxState, action: Array) -> tuple[CraftaxState, Step]:
         key, step_key = jax.random.split(state.key)

@@ -40,7 +40,13 @@ class Episodes:
     def begin(self) -> None:
         if getattr(self.simulator.options, "fixed_start", False):
             self._random = np.random.default_rng(self._seed)
-        self.simulator.reset(int(self._random.integers(2**31)))
+        random, options = self._random, self.simulator.options
+        if getattr(options, "num_levels", 0):
+            # Seeded as evaluation seeds the level of this number.
+            level = [options.start_level + int(random.integers(options.num_levels)), 0]
+            random = np.random.default_rng(level)
+            self.simulator.seed(level)
+        self.simulator.reset(int(random.integers(2**31)))
         self._steps, self._won, self.places = 0, False, {self.simulator.place()}
 
     def step(self, action: Any) -> Outcome:

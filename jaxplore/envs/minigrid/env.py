@@ -96,10 +96,10 @@ class MiniGridOptions(EnvOptions):
         )
 
     def make_vector(self, num_envs: int, unroll: int, sensors: Sequence[str] = ()) -> VectorEnv:
-        env = self.make_env()
-        if ":" in self.id and unroll and (fault := env.fault_in_levels()):
+        if ":" in self.id and unroll and (fault := self.make_env().fault_in_levels()):
             warn(f"{self.id} makes faulty levels: {fault}. What finds no free cell lands in the outer wall.")
-        return DeviceVector(env, num_envs, unroll, tuple(sensors))  # The largest grid is small enough to queue.
+        # The largest grid is small enough to queue.
+        return DeviceVector(self.make_env_on_levels(), num_envs, unroll, tuple(sensors))
 
 
 @functools.cache
@@ -157,6 +157,12 @@ class MiniGrid(Env):
     def reset_many(self, key: Key, count: int) -> tuple[GridState, Array, Array]:
         states, succeeded = self.task.generate_many(key, count)
         return states, jax.vmap(self.observe)(states), succeeded
+
+    def reseed(self, state: GridState, obs: Array, key: Key) -> tuple[GridState, Array]:
+        if not self.noise and type(self.task).act is Task.act:  # The usual rules leave nothing to chance.
+            return state, obs
+        state = state._replace(noise=jax.random.bits(key, dtype=jnp.uint32))
+        return state, self.observe(state)
 
     def step(self, state: GridState, action: Array) -> tuple[GridState, Step]:
         before, action = state, jnp.asarray(action)

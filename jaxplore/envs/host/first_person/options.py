@@ -1,6 +1,6 @@
 import os
 from collections.abc import Sequence
-from typing import Annotated, ClassVar
+from typing import Annotated, ClassVar, Self
 
 import jax
 from pydantic import Field
@@ -37,6 +37,9 @@ class FirstPersonOptions(HostOptions):
     @property
     def figure_sensors(self) -> tuple[str, ...]:
         return "pose", "storey"
+
+    def for_evaluation(self) -> Self:
+        return super().for_evaluation().model_copy(update={"fixed_start": False})
 
     def prepare_devices(self) -> None:
         """JAX would take three quarters of a GPU at once, and each worker's renderer needs some."""

@@ -1,5 +1,6 @@
 """A policy in a batch of numbered levels. An episode does not depend on what else is in the batch."""
 
+import functools
 import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -8,12 +9,14 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from jaxplore.envs.fixed_levels import LevelSet
 from jaxplore.envs.options import EnvOptions
 from jaxplore.errors import UsageError
+from jaxplore.learners.base import Experience
 from jaxplore.networks.policy import Policy, mismatch
 from jaxplore.runs import machine
 from jaxplore.training.rollout import ActorState, Score, place_actors, rollout
-from jaxplore.types import Array, PyTree, Trajectory
+from jaxplore.types import Array, PyTree
 
 UNROLL = 50
 BATCH_BYTES = 400 * 2**20
@@ -32,37 +35,39 @@ class _Overridden:
         return getattr(self._original, name)
 
 
+@functools.partial(jax.jit, static_argnums=0)
+def _block_of_noise(policy: Policy, block: Array, unroll: Array) -> Array:
+    key = jax.random.split(jax.random.fold_in(jax.random.key(block), unroll))[1]
+    return policy.distribution.noise(key, (UNROLL, _NOISE_BLOCK))
+
+
 class Player:
     """`count` environments and a policy. Level n is the same for every policy, and comes from no training seed."""
 
     def __init__(self, env: EnvOptions, policy: Policy, count: int, sensors: Sequence[str]) -> None:
         machine.use_compilation_cache()
-        self.envs, self.policy = env.make_vector(count, 0, tuple(dict.fromkeys(sensors))), policy
-        self.count, self._draw = count, jax.jit(self._block_of_noise)
+        self.envs = env.with_levels(LevelSet(0, 0)).make_vector(count, 0, tuple(dict.fromkeys(sensors)))
+        self.policy = policy
+        self.count = count
         if fault := mismatch(policy.spec, self.envs.spec):
             raise UsageError(f"The agent cannot act in {env.id}: {fault}.")
 
     def start(self, levels: Array) -> ActorState:
         return place_actors(self.policy, *self.envs.start(levels))
 
-    def _block_of_noise(self, block: Array, unroll: Array) -> Array:
-        key = jax.random.split(jax.random.fold_in(jax.random.key(block), unroll))[1]
-        return self.policy.distribution.noise(key, (UNROLL, _NOISE_BLOCK))
-
     def noises(self, numbers: np.ndarray) -> Iterator[PyTree]:
         """For each unroll, the noise [T, B] from which the episodes of these numbers sample their actions."""
         blocks, which = np.unique(numbers // _NOISE_BLOCK, return_inverse=True)
         columns = which * _NOISE_BLOCK + numbers % _NOISE_BLOCK
         for unroll in itertools.count():
-            drawn = [self._draw(np.int32(block), np.int32(unroll)) for block in blocks]
+            drawn = [_block_of_noise(self.policy, np.int32(block), np.int32(unroll)) for block in blocks]
             yield jax.tree.map(lambda *parts: np.concatenate(parts, 1)[:, columns], *drawn)
 
-    def advance(self, params: PyTree, actors: ActorState, noise: PyTree) -> tuple[ActorState, Trajectory, Score]:
+    def advance(self, params: PyTree, actors: ActorState, noise: PyTree) -> tuple[ActorState, Experience, Score]:
         # The rollout's own draw would depend on the size of the batch, and on an episode's place in it.
         distribution = _Overridden(self.policy.distribution, noise=lambda key, shape: noise)
         policy: Any = _Overridden(self.policy, distribution=distribution)
-        actors, experience, scores = rollout(self.envs, policy, params, actors, UNROLL, jax.random.key(0))
-        return actors, experience.trajectory, scores
+        return rollout(self.envs, policy, params, actors, UNROLL, jax.random.key(0))
 
     def bytes_to_play(self, *, keeps_observations: bool) -> int:
         """An estimate for the whole batch."""

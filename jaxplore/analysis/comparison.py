@@ -1,0 +1,154 @@
+"""Methods compared over several tasks: as numbers, as a table, and as a figure."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from jaxplore.analysis import over_tasks, text_tables
+from jaxplore.analysis.figures import legend_below, literal, metric_title, panels
+from jaxplore.analysis.labels import Colours, Labels, chosen_for, refuse_strangers
+from jaxplore.analysis.scores import Bounds, Method, Source, methods_of
+from jaxplore.analysis.series import Names, Seeds
+from jaxplore.analysis.tables import lower_is_better
+
+_MOST_THRESHOLDS = 200
+_AGGREGATES = {"iqm": over_tasks.interquartile_mean, "mean": over_tasks.mean, "median": over_tasks.median}
+
+
+def _estimate(name: str, statistic: Callable[..., np.ndarray], *scores: over_tasks.Scores) -> dict[str, Any]:
+    ends = over_tasks.stratified_interval(statistic, *scores)
+    return {name: statistic(*scores).tolist(), f"{name}_interval": None if ends is None else ends.tolist()}
+
+
+def _baseline(methods: list[Method], name: str | None) -> Method:
+    by_name = {each: method for method in reversed(methods) for each in method.names}
+    by_name |= {method.label: method for method in methods}
+    refuse_strangers([name] if name else [], by_name)
+    return chosen_for([name.strip() if name else "none"], by_name, methods[-1])
+
+
+def _rows(methods: list[Method], metric: str, baseline: str | None) -> list[dict[str, Any]]:
+    rival, sign = _baseline(methods, baseline), -1 if lower_is_better(metric) else 1
+    every = np.unique(np.concatenate([task for method in methods for task in method.scores.values()]))
+    margin = 0.02 * (np.ptp(every) or 1)
+    inner = every if len(every) <= _MOST_THRESHOLDS else np.linspace(every[0], every[-1], _MOST_THRESHOLDS)
+    thresholds = np.concatenate([[every[0] - margin], inner, [every[-1] + margin]])
+
+    def higher_is_better(method: Method) -> over_tasks.Scores:
+        return [sign * task for task in method.scores.values()]
+
+    rows = []
+    for method in methods:
+        scores, signed = list(method.scores.values()), higher_is_better(method)
+        row = {"variant": method.label, "metric": metric, "colour": method.colour, "seeds_diverged": method.diverged}
+        for name, statistic in _AGGREGATES.items():
+            row |= _estimate(name, statistic, scores)
+        row |= {"baseline": rival.label, "improvement": None, "improvement_interval": None}
+        if method is not rival:
+            row |= _estimate("improvement", over_tasks.improvement, signed, higher_is_better(rival))
+        row["thresholds"] = thresholds.tolist()
+        row |= _estimate("profile", functools.partial(over_tasks.profile, thresholds=sign * thresholds), signed)
+        row["tasks"] = {
+            task: {"scores": own.tolist(), **_estimate("mean", over_tasks.mean, [own])}
+            for task, own in method.scores.items()
+        }
+        rows.append(row)
+    return rows
+
+
+def aggregates(
+    runs: Source,
+    *,
+    metric: str = "return_mean",
+    baseline: str | None = None,
+    bounds: Bounds = None,
+    variant: Names = None,
+    seed: Seeds = None,
+    labels: Labels = None,
+    colours: Colours = None,
+    order: Names = None,
+) -> list[dict[str, Any]]:
+    """For each method its `iqm`, `mean`, `median`, `profile` and chance of `improvement`, each with an interval.
+
+    `runs` are run folders, or map each method to its scores [seeds, tasks]. `bounds` maps each task to the scores that
+    become 0 and 1. The `baseline` is by default `none`, or else the last method.
+    """
+    return _rows(methods_of(runs, metric, bounds, variant, seed, labels, colours, order), metric, baseline)
+
+
+def compare(runs: Source, *, format: str = "markdown", **options: Any) -> str:
+    """The `aggregates` as a table in `markdown`, `csv` or `latex`: a row per method, and a column per task."""
+    format, rows = text_tables.known_format(format), aggregates(runs, **options)
+    if format == "csv":
+        return text_tables.comma_separated(list(map(_flat, rows)))
+    return getattr(text_tables, format)(list(map(_for_reading, rows)))
+
+
+def _flat(row: dict[str, Any]) -> dict[str, Any]:
+    figures = [(name, row, name) for name in (*_AGGREGATES, "improvement")]
+    figures += [(f"mean/{task}", own, "mean") for task, own in row["tasks"].items()]
+    flat = {name: row[name] for name in ("variant", "metric", "baseline", "seeds_diverged")}
+    for column, holder, name in figures:
+        low, high = holder[f"{name}_interval"] or (None, None)
+        flat |= {column: holder[name], f"{column}_low": low, f"{column}_high": high}
+    return flat
+
+
+def _for_reading(row: dict[str, Any]) -> dict[str, str]:
+    def cell(holder: dict[str, Any], name: str) -> str:
+        if holder[name] is None:
+            return ""
+        digits = 2 if abs(holder[name]) < 10 else 0 if abs(holder[name]) >= 1000 else 1
+        ends = ", ".join(f"{end:.{digits}f}" for end in holder[f"{name}_interval"] or ())
+        return f"{holder[name]:.{digits}f}" + (f" [{ends}]" if ends else "")
+
+    counts = sorted(len(own["scores"]) for own in row["tasks"].values())
+    seeds = "–".join(map(str, dict.fromkeys([counts[0], counts[-1]])))
+    return {
+        "Method": row["variant"],
+        "Seeds": seeds + f" (+{row['seeds_diverged']} diverged)" * bool(row["seeds_diverged"]),
+        **{task: cell(own, "mean") for task, own in row["tasks"].items()},
+        "IQM": cell(row, "iqm"),
+        f"P(beats {row['baseline']})": cell(row, "improvement"),
+    }
+
+
+def profiles(runs: Source, **options: Any) -> Figure:
+    """The `aggregates` as a figure: interquartile means, performance profiles and the chance of improvement."""
+    rows = aggregates(runs, **options)
+    metric, several = rows[0]["metric"], len(rows) > 1
+    figure, ((means, shares, *chances),) = panels(1, 2 + several, 3.3, max(2.6, 0.24 * len(rows) + 0.8))
+    score = metric_title(metric) + ", normalised" * bool(options.get("bounds"))
+    _intervals(means, rows, "iqm")
+    means.set(xlabel=score, title="Interquartile mean")
+    lines, is_falling = {}, not lower_is_better(metric)
+    for row in rows:
+        step = "post" if is_falling else "pre"
+        (lines[literal(row["variant"])],) = shares.step(
+            row["thresholds"], row["profile"], color=row["colour"], where=step
+        )
+        if ends := row["profile_interval"]:
+            shares.fill_between(row["thresholds"], *ends, color=row["colour"], alpha=0.15, linewidth=0, step=step)
+    shares.set(xlabel=score, ylabel=f"Share of runs {'above' if is_falling else 'below'}", title="Performance profile")
+    for axis in chances:
+        _intervals(axis, [row for row in rows if row["improvement"] is not None], "improvement")
+        axis.axvline(0.5, color="grey", linewidth=0.8, linestyle=":")
+        axis.set(xlim=(-0.03, 1.03), xlabel="Probability", title=f"Beats {literal(rows[0]['baseline'])}")
+    for axis in figure.axes:
+        axis.title.set_fontsize(11)
+        axis.grid(alpha=0.25)
+    legend_below(figure, lines)
+    return figure
+
+
+def _intervals(axis: Any, rows: list[dict[str, Any]], name: str) -> None:
+    for place, row in enumerate(rows):
+        if ends := row[f"{name}_interval"]:
+            axis.barh(place, ends[1] - ends[0], 0.6, ends[0], color=row["colour"], alpha=0.6)
+        axis.plot([row[name]] * 2, [place - 0.3, place + 0.3], color="black", linewidth=1.4)
+    axis.use_sticky_edges = False
+    axis.set_yticks(range(len(rows)), [literal(row["variant"]) for row in rows])
+    axis.set_ylim(len(rows) - 0.5, -0.5)

@@ -1,0 +1,107 @@
+"""The commands that read only a run's metrics: `table`, `plot` and `compare`."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from jaxplore.cli.flags import (
+    FIGURES,
+    TABLES,
+    Colours,
+    FigureFile,
+    Format,
+    Labels,
+    Metric,
+    Order,
+    RunFolders,
+    Seeds,
+    Variants,
+    open_runs,
+    save_figure,
+    seeds_of,
+    show_table,
+    style,
+)
+from jaxplore.config.options import parse_number
+from jaxplore.errors import UsageError
+
+
+def table(
+    runs: RunFolders,
+    out: Annotated[Path | None, Option(metavar="FILE", help="A .md, .csv or .tex file.")] = None,
+    format: Format = None,
+    metric: Metric = "return_mean",
+    threshold: Annotated[float | None, Option(metavar="X", help="By default 90% of the best mean.")] = None,
+    variant: Variants = None,
+    seed: Seeds = None,
+    labels: Labels = None,
+    order: Order = None,
+) -> None:
+    """Compare runs by their final value, and by the frames that they took to reach a threshold."""
+    opened = open_runs(runs, out, list(TABLES))
+    from jaxplore.analysis import tables
+
+    format = format or TABLES[out.suffix.casefold() if out else ".md"]
+    options = {"variant": variant, "seed": seeds_of(seed), **style(opened, labels, order)}
+    show_table(tables.table(opened, metric=metric, threshold=threshold, format=format, **options), out)
+
+
+def plot(
+    runs: RunFolders,
+    out: FigureFile = Path("curves.png"),
+    metric: Metric = "return_mean",
+    x: Annotated[str, Option("--x", metavar="frames|seconds")] = "frames",
+    smooth: Annotated[int, Option(metavar="ROWS", help="Average each row with those before it.")] = 1,
+    variant: Variants = None,
+    seed: Seeds = None,
+    labels: Labels = None,
+    colours: Colours = None,
+    order: Order = None,
+) -> None:
+    """Draw learning curves, with a panel per task and an interval over seeds."""
+    opened = open_runs(runs, out, FIGURES)
+    from jaxplore.analysis import curves
+
+    options = {"variant": variant, "seed": seeds_of(seed), **style(opened, labels, order, colours)}
+    save_figure(curves.plot(opened, metric=metric, x=x, smooth=smooth, **options), out)
+
+
+def compare(
+    runs: RunFolders,
+    out: Annotated[Path | None, Option(metavar="FILE", help="A table (.md, .csv, .tex) or a figure.")] = None,
+    format: Format = None,
+    as_json: Annotated[bool, Option("--json", help="Print every number as JSON.")] = False,
+    metric: Metric = "return_mean",
+    baseline: Annotated[str | None, Option(metavar="NAME", help="By default none, or else the last.")] = None,
+    bounds: Annotated[list[str] | None, Option(metavar="TASK=LOW:HIGH", help="The scores that become 0 and 1.")] = None,
+    variant: Variants = None,
+    seed: Seeds = None,
+    labels: Labels = None,
+    colours: Colours = None,
+    order: Order = None,
+) -> None:
+    """Compare methods over tasks: interquartile means, performance profiles and the probability of improvement."""
+    opened = open_runs(runs, out, [*TABLES, *FIGURES])
+    if as_json and (out or format):
+        raise UsageError("--json prints, so it takes neither --out nor --format.")
+    from jaxplore.analysis import comparison
+
+    options: dict[str, Any] = {"metric": metric, "baseline": baseline, "bounds": dict(map(_bound, bounds or ()))}
+    options |= {"variant": variant, "seed": seeds_of(seed), **style(opened, labels, order, colours)}
+    if as_json:
+        print(json.dumps(comparison.aggregates(opened, **options), indent=1))
+    elif out and out.suffix.casefold() in FIGURES:
+        save_figure(comparison.profiles(opened, **options), out)
+    else:
+        format = format or TABLES[out.suffix.casefold() if out else ".md"]
+        show_table(comparison.compare(opened, format=format, **options), out)
+
+
+def _bound(item: str) -> tuple[str, Any]:
+    task, _, ends = item.rpartition("=")
+    numbers = [parse_number(end) for end in ends.split(":")]
+    if not task or len(numbers) != 2 or any(isinstance(number, str) for number in numbers):
+        raise UsageError(f"--bounds takes TASK=LOW:HIGH, not {item!r}.")
+    return task, numbers

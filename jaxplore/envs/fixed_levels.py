@@ -1,0 +1,77 @@
+"""Numbered levels, and a task that keeps to a fixed set of them, as Procgen's do."""
+
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from jaxplore.envs.base import Env
+from jaxplore.types import Array, Key, PyTree, Spec, Step
+
+FIRST_HELD_OUT = 10**9
+"""No fixed set reaches this far, so runs with sets of any size are tested on the same levels."""
+
+
+def level_key(number: Array) -> Key:
+    """What `reset` takes to make the level of this number."""
+    # Two words, where a training seed has one, so that no run has met these by chance.
+    return jax.random.fold_in(jax.random.wrap_key_data(jnp.ones(2, jnp.uint32), impl="threefry2x32"), number)
+
+
+class LevelSet(NamedTuple):
+    start: int
+    size: int
+    """0 for a set without end."""
+
+    def numbers(self, episodes: int) -> np.ndarray:
+        """The level of each episode. A small set is gone through again and again."""
+        return self.start + np.arange(episodes) % (self.size or episodes)
+
+    def held_out(self) -> "LevelSet":
+        """Where an agent that trained on this set is tested."""
+        return LevelSet(FIRST_HELD_OUT, 0) if self.size else self
+
+    def holds(self, numbers: np.ndarray) -> np.ndarray:
+        """Whether training plays each. Without a fixed set it plays no numbered level."""
+        return (numbers >= self.start) & (numbers < self.start + self.size)
+
+
+class FixedLevels(Env):
+    """`inner`, with each episode on a level drawn from a fixed set. What happens within it is random as before."""
+
+    inner: Env
+    levels: LevelSet
+    made_from: Any
+
+    def __getattr__(self, name: str) -> Any:
+        """Whatever else `inner` offers, such as `to_farama`."""
+        if name.startswith("_") or name == "inner":
+            raise AttributeError(name)
+        return getattr(self.inner, name)
+
+    @property
+    def sensors(self) -> tuple[str, ...]:  # type: ignore[override]
+        return self.inner.sensors
+
+    @property
+    def spec(self) -> Spec:
+        return self.inner.spec
+
+    def reset(self, key: Key) -> tuple[PyTree, Array]:
+        choosing_key, episode_key = jax.random.split(key)
+        offset = jax.random.randint(choosing_key, (), 0, self.levels.size).astype(jnp.uint32)
+        state, obs = self.inner.reset(level_key(np.uint32(self.levels.start) + offset))
+        return self.inner.reseed(state, obs, episode_key)
+
+    def step(self, state: PyTree, action: Array) -> tuple[PyTree, Step]:
+        return self.inner.step(state, action)
+
+    def sense(self, name: str, state: PyTree, obs: Array) -> Array:
+        return self.inner.sense(name, state, obs)
+
+    def place(self, state: PyTree) -> Array:
+        return self.inner.place(state)
+
+    def achieved(self, state: PyTree) -> Array:
+        return self.inner.achieved(state)

@@ -1,0 +1,95 @@
+import json
+
+import jax
+import numpy as np
+import pytest
+
+import jaxplore
+from jaxplore import analysis
+from jaxplore.envs import options_for
+from jaxplore.envs.fixed_levels import FIRST_HELD_OUT, LevelSet, level_key
+from tests.support import GRID, LOTTERY, Lottery, command, tiered, train
+
+KEYS = jax.random.split(jax.random.key(0), 64)
+MAZE = "MiniGrid-MultiRoom-N4-S5-v1"
+TASKS = "MiniGrid-DoorKey-8x8-v0", MAZE, "gymnax:CartPole-v1", "xminigrid:MiniGrid-DoorKey-8x8"
+TASKS += "navix:Navix-DoorKey-Random-8x8-v0", "craftax:Craftax-Classic-Symbolic-v1"
+
+
+def as_set(rows):
+    return {row.tobytes() for row in np.asarray(rows)}
+
+
+def tickets(numbers):
+    return jax.vmap(lambda number: Lottery().reset(level_key(number))[0])(np.array(numbers, np.uint32))
+
+
+@pytest.mark.parametrize("task", tiered(TASKS, TASKS[:1], TASKS[1:3]))
+def test_resets_give_exactly_the_numbered_levels(task):
+    plain, fixed = jaxplore.make(task), jaxplore.make(task, num_levels=3, start_level=7)
+
+    def identity(state, obs):
+        return plain.sense("full_state", state, obs) if "full_state" in plain.sensors else obs
+
+    numbered = jax.jit(jax.vmap(lambda n: identity(*plain.reset(level_key(n)))))(np.arange(7, 10, dtype=np.uint32))
+    assert as_set(jax.jit(jax.vmap(lambda key: identity(*fixed.reset(key))))(KEYS)) == as_set(numbered)
+    assert len(as_set(numbered)) == 3 and fixed.spec == plain.spec
+
+
+def test_noise_stays_fresh_on_a_fixed_level():
+    env = jaxplore.make("MiniGrid-Empty-Random-5x5-v0", num_levels=1, noise=0.1)
+    states, obs = jax.jit(jax.vmap(env.reset))(KEYS)
+    assert (len(as_set(states.position)), len(as_set(obs))) == (1, len(KEYS))
+
+
+def test_training_plays_only_its_set_and_evaluation_only_others():
+    run = train(LOTTERY, env={"num_levels": 2, "start_level": 5}, frames=512)
+    assert run.metrics["distinct_observations"][-1] == 2
+
+    def played(**options):
+        return [episode["obs"][0, 0] for episode in analysis.rollout(run, episodes=3, **options)]
+
+    np.testing.assert_array_equal(played(), tickets(FIRST_HELD_OUT + np.arange(3)))
+    np.testing.assert_array_equal(played(settings={"env.num_levels": 2}), tickets([5, 6, 5]))
+    long = {"env.max_steps": 50}  # Time enough to win every ticket.
+    for options, kind, numbers in [
+        ({"settings": long}, "held-out", FIRST_HELD_OUT + np.arange(4)),
+        ({"settings": long, "levels": "training"}, "training", [5, 6, 5, 6]),
+        ({"settings": long | {"env.start_level": 4}}, "mixed", [4, 5, 6, 7]),
+    ]:
+        trained, random = analysis.evaluate(run, episodes=4, **options)
+        assert trained["levels"] == kind and random["return_mean"] == pytest.approx(tickets(numbers).mean())
+
+
+def test_a_field_of_the_users_class_keeps_its_meaning():
+    class Tower(Lottery):
+        num_levels: int = 3
+
+    options = options_for(Tower(num_levels=5))
+    assert options.levels == LevelSet(0, 0) and options.for_evaluation().make_env_on_levels() == Tower(num_levels=5)
+
+
+def test_a_set_that_reaches_the_held_out_levels_is_refused():
+    with pytest.raises(jaxplore.UsageError, match="held-out levels begin"):
+        train(LOTTERY, env={"num_levels": 2, "start_level": FIRST_HELD_OUT - 1})
+
+
+@pytest.mark.slow
+def test_held_out_levels_that_equal_training_ones_are_warned_of():
+    with pytest.warns(UserWarning, match="4 of 4 held-out levels"):  # DoorKey-5x5 has 48 layouts.
+        train(GRID, env={"num_levels": 1000}, bonus="none", eval={"every_frames": 256, "episodes": 4}, frames=32)
+    out, errors = command("eval", "run", "--episodes", 4, "--json", "--checkpoint", 32)
+    assert "4 of 4 held-out levels" in errors and json.loads(out)[0]["checkpoint"] == 32
+
+
+@pytest.mark.slow
+def test_a_simulator_on_the_host_keeps_to_the_levels_that_evaluation_numbers():
+    numbered = options_for("gym:CartPole-v1").make_vector(3, 0)
+    with numbered.running(1):
+        expected = as_set(numbered.start(np.arange(7, 10, dtype=np.uint32))[2].obs)
+    envs = options_for("gym:CartPole-v1", num_levels=3, start_level=7, max_steps=1).make_vector(4, 1)
+    with envs.running(1):
+        found = as_set(envs.init(KEYS[0])[2].obs)
+        for _ in range(8):
+            found |= as_set(envs.step((), (), np.zeros(4, np.int32))[1].percept.obs)
+    assert found == expected and len(found) == 3
