@@ -12,6 +12,7 @@ from jaxplore.envs import FAMILIES
 from jaxplore.envs.host.first_person.options import FirstPersonOptions
 from jaxplore.envs.host.options import HostOptions
 from jaxplore.envs.minigrid.env import MiniGridOptions
+from jaxplore.envs.mixture import MixtureOptions
 from jaxplore.envs.options import EnvOptions
 from jaxplore.learners import LEARNERS
 from jaxplore.learners.base import Learner
@@ -83,7 +84,7 @@ def reference() -> str:
     sections = {
         "The run": _table(dict(_keys(RunOptions, ""))),
         "A variant": _table(dict(_keys(Variant, ""))),
-        "env": _sections("env.", hosts, {"MiniGrid": MiniGridOptions, **FAMILIES}),
+        "env": _sections("env.", hosts, {"MiniGrid": MiniGridOptions, **FAMILIES, "A mixture": MixtureOptions}),
         "learner": _sections("learner.", {"Every learner": Learner}, LEARNERS),
         "network": _table(dict(_keys(NetworkOptions, "network."))),
         "bonus": _sections("bonus.", bonuses, BONUSES),
