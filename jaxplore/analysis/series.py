@@ -24,12 +24,12 @@ from jaxplore.envs.ids import task_ids
 from jaxplore.envs.options import LEVEL_KEYS, EnvOptions
 from jaxplore.errors import UsageError, warn
 from jaxplore.runs.run import Run, load_run
+from jaxplore.training.exploration import SINCE_THE_START
 
 Runs = Run | str | Path | Sequence[Run | str | Path]
 Names = str | Sequence[str] | None
 Seeds = int | Sequence[int] | None
 _LAST_SHARE = 0.05
-_SINCE_THE_START = "distinct_states", "distinct_observations"
 
 
 @dataclass(frozen=True)
@@ -147,7 +147,7 @@ class Series:
         if self._is_over_episodes(metric):
             means = self.episode_means(metric, np.minimum(np.arange(len(frames)), late.argmax(1, keepdims=True)))
             final = means[np.arange(len(means)), reached.argmax(1)]
-        elif metric in _SINCE_THE_START:
+        elif metric in SINCE_THE_START:
             final = self.curve(metric)[1][np.arange(len(reached)), reached.argmax(1)]
         else:
             final = mean(np.where(late, self.curve(metric)[1], np.nan).T)

@@ -7,6 +7,7 @@ import numpy as np
 
 from jaxplore import achievements, task_columns
 from jaxplore.runs.metrics_file import Row
+from jaxplore.training.exploration import SINCE_THE_START
 
 _COUNTS = "episodes", "scored_episodes"
 
@@ -42,6 +43,7 @@ class Tally:
 
     def add(self, metrics: Mapping[str, np.ndarray], update: int) -> None:
         """Count one update of a chunk, whose metrics are each [agents, updates, 2]."""
+        self.sums[[name in SINCE_THE_START for name in self.columns]] = 0
         with np.errstate(invalid="ignore"):
             self.sums += np.stack([metrics[name][:, update] for name in self.columns])
         for name, counts in self.counts.items():

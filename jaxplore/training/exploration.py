@@ -12,6 +12,8 @@ from jaxplore.memory.metric_coverage import coverage_map
 from jaxplore.training.variant import Variant
 from jaxplore.types import Array, Metrics, Spec, Trajectory
 
+SINCE_THE_START = "distinct_states", "distinct_observations"
+"""Running counts, which no row or final value may average."""
 _MAP_SENSORS = "odometry", "top_down"
 
 

@@ -115,8 +115,8 @@ def test_a_seed_that_diverged_is_marked_in_eval_and_shown_in_no_figure(early, sh
     else:
         state = run._state
 
-        def with_nan(seed, variant):
-            arrays, meta = state(seed, variant)
+        def with_nan(seed, *others):
+            arrays, meta = state(seed, *others)
             name = "learner.params.values.bias"
             return arrays | {name: arrays[name] * (np.nan if seed == 1 else 1)}, meta
 

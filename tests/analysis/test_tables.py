@@ -18,7 +18,7 @@ from jaxplore.analysis.series import select
 from jaxplore.analysis.statistics import interquartile_mean, interval, roc_points
 from jaxplore.analysis.text_tables import latex, markdown
 from jaxplore.bonuses import BONUSES
-from jaxplore.cli import analysis as cli
+from jaxplore.cli import results as cli
 from tests.analysis.folders import logged, peak_megabytes, steady, summaries
 from tests.support import command, write_config
 

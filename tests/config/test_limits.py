@@ -19,10 +19,10 @@ def anchors(count, form, copies):
 
 
 FILES = {
-    "aliases": (anchors(10, "[%s]", 9), "1,500,000 values"),
-    "merges": (anchors(10, "{<<: [%s]}", 9), "1,500,000 values"),
-    "aliases past what LibYAML reads": ("x: {a:[1]}\n" + anchors(10, "[%s]", 9), "1,500,000 values"),
-    "aliases of long text": (f"a: &a {'x' * 100_000}\nb: [{'*a, ' * 2000}]", "1,500,000 values"),
+    "aliases": (anchors(10, "[%s]", 9), "2,000,000 values"),
+    "merges": (anchors(10, "{<<: [%s]}", 9), "2,000,000 values"),
+    "aliases past what LibYAML reads": ("x: {a:[1]}\n" + anchors(10, "[%s]", 9), "2,000,000 values"),
+    "aliases of long text": (f"a: &a {'x' * 100_000}\nb: [{'*a, ' * 2000}]", "2,000,000 values"),
     "deep through aliases": (anchors(100, "[%s]", 1), "32 deep"),
     "deep": ("a: " + "[" * 1000 + "]" * 1000, "line 1: .* 32 deep"),
     "its own alias": ("bonus: &a {network: *a}", r"\*a is inside its own anchor"),
@@ -46,7 +46,7 @@ def holding_itself():
 
 
 MAPPINGS = {
-    "shared lists": ({"bonus": functools.reduce(lambda inner, _: [inner] * 9, range(10), [1])}, "1,500,000 values"),
+    "shared lists": ({"bonus": functools.reduce(lambda inner, _: [inner] * 9, range(10), [1])}, "2,000,000 values"),
     "deep": ({"frames": functools.reduce(lambda inner, _: [inner], range(1000), [1])}, "32 deep"),
     "itself": (holding_itself(), "32 deep"),
     "dots": ({"bonus.coef" + ".a" * 1000: 1}, "32 deep"),

@@ -68,6 +68,7 @@ def test_a_schedule_switches_at_its_frames(kept, share):
     assert task[21:].mean() == pytest.approx(share, abs=0.03)
 
 
+@pytest.mark.slow
 def test_each_task_has_its_own_columns_and_a_run_resumes_exactly():
     keys = {"env": {"id": [SHORT, LONG], "switch_at": 128}, "eval": {"every_frames": 128, "episodes": 8}}
     keys |= {"learner": {"decay_frames": 512}, "bonus": {"name": "none", "fade_frames": 512}}

@@ -193,7 +193,7 @@ def test_weights_that_are_not_finite_are_warned_of_and_refused_as_an_explorer(me
 
 
 def test_a_table_is_not_written_over_a_runs_metrics_by_way_of_a_link(metrics_file):
-    from jaxplore.cli.analysis import table
+    from jaxplore.cli.results import table
 
     Path("latest.csv").symlink_to(metrics_file)
     with pytest.raises(jaxplore.UsageError, match="holds a run's metrics"):

@@ -17,7 +17,7 @@ from tests.support import CORRIDOR, GRID, assert_same, command, finish, rows, st
 LONG = {**CORRIDOR, "frames": 3840, "seeds": [0, 1], "checkpoint": {"every_frames": 320}}
 HORIZON = {"learner": {"decay_frames": 1000}, "checkpoint": {"every_frames": 96}}
 
-# What made the format-* folders, each under its own release, and formats 4 and 5 over `parts/two-epochs`.
+# What made the format-* folders, each under its own release, and formats 4 to 6 over `parts/two-epochs`.
 # They must never be made again.
 FIXTURE = {
     "env": {"id": "MiniGrid-Empty-5x5-v0", "max_steps": 30},
@@ -146,7 +146,9 @@ def test_a_folder_from_a_later_release_is_refused():
         jaxplore.load_run("run")
 
 
-@pytest.mark.parametrize(("version", "able"), [(1, "viewx"), (2, "ride"), (3, "ride"), (4, "ride"), (5, "ride")])
+@pytest.mark.parametrize(
+    ("version", "able"), [(1, "viewx"), (2, "ride"), (3, "ride"), (4, "ride"), (5, "ride"), (6, "ride")]
+)
 def test_a_folder_of_each_format_version_opens_whole(version, able):
     from jaxplore.analysis import evaluate
 

@@ -75,6 +75,7 @@ def test_the_optuna_example_prunes_and_compiles_only_for_its_first_trial(compila
     assert list(study.trials[1].intermediate_values) == [128] and len(compilations) == first > 0
 
 
+@pytest.mark.slow
 def test_a_class_that_is_defined_again_is_compiled_again():
     def paying(amount):
         class Flat(jaxplore.Bonus):
@@ -86,6 +87,7 @@ def test_a_class_that_is_defined_again_is_compiled_again():
     assert paying(2.0) == 2 * paying(1.0)
 
 
+@pytest.mark.slow
 def test_added_seeds_take_the_programs_of_the_finished_sweep_and_give_their_own_numbers(compilations):
     sweep = {"network.core_size": [4, 8], "learner.lr": [0.01, 0.02]}
     train(seeds=[0, 1], sweep=sweep)

@@ -156,6 +156,7 @@ def test_a_room_counts_once_and_only_before_the_episode_ends(benchmark_module):
             None,
             live[t],
             None,
+            None,
             0,
             t.start,
         )

@@ -10,7 +10,7 @@ from jaxplore.learners.base import Experience, Schedule, unspread
 from jaxplore.learners.diagnostics import approximate_kl, explained_variance
 from jaxplore.memory import distinct
 from jaxplore.training.rollout import rollout
-from tests.support import GRID, assert_same, build
+from tests.support import GRID, assert_same, build, train
 
 
 @pytest.mark.parametrize("count", [0, 1, 2, 30, 1000, 40_000, 2_000_000])
@@ -60,6 +60,7 @@ def updates(count, **keys):
     return jax.jit(lambda: jax.lax.scan(lambda state, _: trainer.update(state), trainer.init(0), length=count))()
 
 
+@pytest.mark.slow
 def test_a_run_without_a_bonus_logs_the_area_that_viewx_does_and_learns_as_if_it_did_not():
     keys = {"env": {"id": "MiniGrid-Empty-5x5-v0", "max_steps": 8, "view_size": 3}}
     state, plain = updates(60, bonus="none", **keys)
@@ -69,6 +70,12 @@ def test_a_run_without_a_bonus_logs_the_area_that_viewx_does_and_learns_as_if_it
     assert areas[0] == pytest.approx(areas[1], rel=0.01) and areas[0] > 9 * 200
     assert "distinct_states" not in viewx and (np.diff(plain["distinct_states"]) >= 0).all()
     assert 20 < plain["distinct_states"][-1] <= 8 * 4 + 2  # Eight cells faced four ways, and two ways onto the goal.
+
+
+def test_a_row_holds_the_distinct_count_at_its_frames_and_not_a_mean_over_its_updates():
+    each, fewer = (train(GRID, out=f"run-{every}", frames=128, log={"every_frames": every}) for every in (32, 64))
+    for name in ("distinct_states", "distinct_observations"):
+        assert fewer.metrics[name].tolist() == each.metrics[name][1::2].tolist() != each.metrics[name][::2].tolist()
 
 
 def test_distinct_observations_are_those_of_a_python_set():
