@@ -32,6 +32,9 @@ def _forget_compiled_programs():
     yield
     import jax
 
+    from jaxplore.training import compiling
+
+    compiling._kept.clear()
     jax.clear_caches()
 
 

@@ -73,7 +73,7 @@ class Lottery(jaxplore.Env):
 TINY = {
     "learner": {"num_envs": 4, "unroll": 8},
     "network": {"widths": [8], "core_size": 8},
-    "log": {"every_frames": 64, "progress": False},
+    "log": {"every_frames": 64, "progress": False, "exploration": False},  # It adds a tenth to compiling.
     "frames": 256,
 }
 CORRIDOR = {**TINY, "env": "tests.support:Corridor", "bonus": {"name": "count", "count_slots": 64, "fade_frames": 1000}}

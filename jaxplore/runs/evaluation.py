@@ -41,6 +41,8 @@ class _TaskEvaluation:
         self._programs: list[Any] = []
 
     def _start(self, updates: Array, *, levels: Array) -> _Episodes:
+        if not self._is_pure:  # Under `vmap`, what is common to all seeds would start only one seed's simulators.
+            levels += jnp.zeros_like(levels) * updates.astype(levels.dtype)
         figures = jnp.zeros((len(levels), len(_COLUMNS)), jnp.float32)
         return _Episodes(self.player.start(levels), jnp.zeros(len(levels), bool), figures)
 

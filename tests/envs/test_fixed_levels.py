@@ -43,7 +43,7 @@ def test_noise_stays_fresh_on_a_fixed_level():
 
 
 def test_training_plays_only_its_set_and_evaluation_only_others():
-    run = train(LOTTERY, env={"num_levels": 2, "start_level": 5}, frames=512)
+    run = train(LOTTERY, env={"num_levels": 2, "start_level": 5}, frames=512, log={"exploration": True})
     assert run.metrics["distinct_observations"][-1] == 2
 
     def played(**options):

@@ -78,7 +78,7 @@ def slow(*case):
         ("KeyCorridorS4R3-v0", 1500),
         ("ObstructedMaze-2Dlhb-v0", 1500),
         ("MultiRoom-N7-S8-v0", 800),
-        slow("MultiRoom-N12-S10-v0", 300),
+        pytest.param("MultiRoom-N12-S10-v0", 300, marks=pytest.mark.exhaustive),
         *(slow(f"ObstructedMaze-{maze}", 1500) for maze in ("Full-v1", "2Q-v0", "1Dlh-v0")),
         *(slow(name, 2000) for name in ("KeyCorridorS3R2-v0", "BlockedUnlockPickup-v0", "Unlock-v0", "FourRooms-v0")),
         *(slow(name, 2000) for name in ("DoorKey-8x8-v0", "LavaGapS7-v0", "LavaCrossingS11N5-v0")),

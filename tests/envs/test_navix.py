@@ -4,7 +4,7 @@ import pytest
 
 import jaxplore
 from jaxplore.analysis import evaluate
-from tests.support import TINY, train
+from tests.support import TINY, tiered, train
 
 TASK = "Navix-Empty-5x5-v0"
 
@@ -27,8 +27,7 @@ def test_it_follows_navix_and_reports_its_motion():
     assert not step(state, 0)[1].truncated and step(state, 0)[0].timestep.t == 9  # It never resets.
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("bonus", ["viewx", "cbet"])
+@pytest.mark.parametrize("bonus", tiered(["viewx", "cbet"], (), ["viewx"]))
 def test_it_trains_and_evaluates(bonus):
     run = train(TINY, env={"id": f"navix:{TASK}", "max_steps": 10}, bonus=bonus)
     assert run.metrics["episodes"][-1] >= 24 and (run.metrics["intrinsic_reward"] > 0).all()

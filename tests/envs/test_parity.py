@@ -114,7 +114,10 @@ def test_a_ball_moves_to_each_free_cell_beside_it_as_often_as_in_farama():
 
 
 EVERY_TASK = [*(task for task in LISTED_IDS if "Noisy" not in task), "MiniGrid-KeyCorridorS7R4-v0"]
-OTHER_SIZES = re.compile(r"S8R4|S9R6|S10R|N30|MemoryS(7|9|11|17)|Obstacles-.*[56]x|S9N[13]|(Empty|DoorKey)-[56]x")
+OTHER_SIZES = re.compile(
+    r"S[345]R[12]|S[45]R3|S8R4|S9R6|S10R|N(2|6|10|30)-|[12]Q-v1|MemoryS(7|9|11|17)|Obstacles-.*[56]x|S9N[13]"
+    r"|(Empty|DoorKey)-[56]x"
+)
 
 
 @pytest.mark.parametrize("task", tiered(EVERY_TASK, (), [task for task in EVERY_TASK if not OTHER_SIZES.search(task)]))

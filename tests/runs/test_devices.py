@@ -29,8 +29,13 @@ def test_one_run_splits_its_environments_over_devices():
     assert_same(jaxplore.load_agent("split").params, train(config).agent().params, atol=1e-4)
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize(("split", "seeds"), [("seeds", [0, 1, 2]), ("envs", [0, 1])])
+@pytest.mark.parametrize(
+    ("split", "seeds"),
+    [
+        pytest.param("seeds", [0, 1, 2], marks=pytest.mark.slow),
+        pytest.param("envs", [0, 1], marks=pytest.mark.exhaustive),
+    ],
+)
 def test_two_processes_write_one_run_and_resume_it(split, seeds):
     config = {**CORRIDOR, "seeds": seeds, "learner": {"num_envs": 8, "unroll": 8, "decay_frames": 1000}}
     train(config, out="one", devices={"batch": 1})

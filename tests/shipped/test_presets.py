@@ -21,18 +21,19 @@ def shrunk(section):
 
 
 def cases():
-    """CI takes one of those that differ only in their MiniGrid task and their coefficients."""
+    """CI takes a preset if it is the first with its bonus, or with its learner and network on its kind of task."""
     seen = set()
     for name in presets():
         if name.startswith(("study-", "houses")) or "mario" in name:  # Other tests train what they are made of.
             continue
         variants = resolve(name)[0].variants
         for label in {repr(variant.structure()): label for label, variant in variants.items()}.values():
-            budgets = {"frames": True, "learner": {"decay_frames"}, "bonus": {"fade_frames"}}
-            kind = re.sub(r"MiniGrid-[\w-]+", "", variants[label].structure().model_dump_json(exclude=budgets))
-            tier = pytest.mark.exhaustive if kind in seen or name == "craftax" else pytest.mark.slow
-            seen.add(kind)
-            yield pytest.param(variants[label], id=f"{name}-{label}", marks=tier)
+            variant = variants[label]
+            family = re.sub(r"(MiniGrid-|:).*", "", variant.env.id)
+            kinds = {variant.bonus.name, (family, variant.learner.name, variant.network, variant.task_agnostic)}
+            tier = pytest.mark.exhaustive if kinds <= seen or name == "craftax" else pytest.mark.slow
+            seen |= kinds
+            yield pytest.param(variant, id=f"{name}-{label}", marks=tier)
 
 
 @needs_opengl

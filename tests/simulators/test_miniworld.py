@@ -10,7 +10,7 @@ from jaxplore.envs import env_options
 from jaxplore.envs.host.first_person.self_check import check_simulator
 from jaxplore.envs.host.pool import Pool
 from jaxplore.memory import MetricCoverageMap
-from tests.support import TINY, needs_opengl, train
+from tests.support import TINY, needs_opengl, tiered, train
 
 pytestmark = needs_opengl
 
@@ -68,8 +68,7 @@ def test_the_self_check_passes():
     assert [name for name, holds in check_simulator(env_options({"id": "miniworld:MazeS3"})) if not holds] == []
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("bonus", ["viewx", "viewx-learned"])
+@pytest.mark.parametrize("bonus", tiered(["viewx", "viewx-learned"], (), ["viewx"]))
 def test_viewx_picks_its_own_parts_and_the_analysis_follows(bonus):
     run = train(TINY, env=SMALL, bonus=bonus, seeds=[0, 1], frames=128)
     assert len([name for name in run.agent().params["Encoder_0"] if name.startswith("Convolution")]) == 5

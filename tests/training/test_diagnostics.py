@@ -12,6 +12,8 @@ from jaxplore.memory import distinct
 from jaxplore.training.rollout import rollout
 from tests.support import GRID, assert_same, build, train
 
+LOGGED = GRID | {"log": {"progress": False}}
+
 
 @pytest.mark.parametrize("count", [0, 1, 2, 30, 1000, 40_000, 2_000_000])
 def test_distinct_keys_are_counted_within_three_standard_errors(count):
@@ -56,7 +58,7 @@ def test_a_learner_reports_how_far_it_is_from_the_policy_that_acted(learner):
 
 
 def updates(count, **keys):
-    trainer = build(GRID, **keys)
+    trainer = build(LOGGED, **keys)
     return jax.jit(lambda: jax.lax.scan(lambda state, _: trainer.update(state), trainer.init(0), length=count))()
 
 
@@ -73,7 +75,7 @@ def test_a_run_without_a_bonus_logs_the_area_that_viewx_does_and_learns_as_if_it
 
 
 def test_a_row_holds_the_distinct_count_at_its_frames_and_not_a_mean_over_its_updates():
-    each, fewer = (train(GRID, out=f"run-{every}", frames=128, log={"every_frames": every}) for every in (32, 64))
+    each, fewer = (train(LOGGED, out=f"run-{every}", frames=128, log={"every_frames": every}) for every in (32, 64))
     for name in ("distinct_states", "distinct_observations"):
         assert fewer.metrics[name].tolist() == each.metrics[name][1::2].tolist() != each.metrics[name][::2].tolist()
 
@@ -90,7 +92,7 @@ def test_distinct_observations_are_those_of_a_python_set():
         def metrics(self, state):
             return {"grad_norm": jnp.float32(-7)}
 
-    trainer, seen = build(GRID, bonus=Keeper()), set()
+    trainer, seen = build(LOGGED, bonus=Keeper()), set()
     state = trainer.init(0)
     for _ in range(4):
         state, metrics = trainer.update(state)

@@ -16,7 +16,8 @@ from jaxplore.envs import options_for
 from jaxplore.memory import EpisodicMemory
 from jaxplore.runs.earlier_checkpoints import upgraded
 from jaxplore.training.batch import Shapes
-from tests.support import GRID, build, command, write_config
+from tests.analysis.folders import peak_megabytes
+from tests.support import GRID, build, command, tiered, write_config
 
 
 class Vast(jaxplore.Env):
@@ -53,13 +54,10 @@ def test_large_states_are_not_queued_and_each_episode_is_fresh():
     assert sum(Shapes(jaxplore.make_trainer(env=Vast(), bonus="none")).bytes.values()) < 70e6
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("bonus", ["noveld", "ec-simclr"])
+@pytest.mark.parametrize("bonus", tiered(["noveld", "ec-simclr"], (), ["ec-simclr"]))
 def test_a_task_with_long_episodes_and_a_large_state_trains_in_under_2_gb(bonus):
-    arguments = "train", "--env", "tests.training.test_limits:Vast", "--bonus", bonus, "--frames", "8192"
-    process = subprocess.Popen([sys.executable, "-m", "jaxplore", *arguments])
-    _, status, use = os.wait4(process.pid, 0)
-    assert status == 0 and use.ru_maxrss < 2e6
+    training = f"jaxplore.train(env='tests.training.test_limits:Vast', bonus='{bonus}', frames=8192)"
+    assert peak_megabytes(f"import jaxplore; {training}") < 2000
 
 
 @pytest.mark.parametrize(("capacity", "reduce"), [(50, "mean"), (5000, "sum"), (9000, "min")])

@@ -25,11 +25,15 @@ def without_a_bonus(learner):
 QUICK = [("viewx", "ppo"), ("ride", "ppo")]
 # The presets take the other bonuses through IMPALA.
 EVERY = [(name, "ppo") for name in list(BONUSES)[1:]] + [(name, "impala") for name in ("icm", "made", "ec", "e3b")]
+IN_PRESETS = "viewx-r", "viewx-l", "count", "cbet", "rnd", "noveld", "ride-", "ec-simclr"
 
 
-@pytest.mark.parametrize(
-    ("name", "learner"), [pytest.param(*case, marks=[pytest.mark.slow] * (case not in QUICK)) for case in EVERY]
-)
+def marks(name, learner):
+    is_sampled = name == "made" if learner == "impala" else not name.startswith(IN_PRESETS)
+    return [] if (name, learner) in QUICK else [pytest.mark.slow if is_sampled else pytest.mark.exhaustive]
+
+
+@pytest.mark.parametrize(("name", "learner"), [pytest.param(*case, marks=marks(*case)) for case in EVERY])
 def test_a_bonus_moves_the_policy_unless_its_coefficient_is_zero(name, learner):
     trainer, plain = build(GRID, bonus=name, learner=learner), without_a_bonus(learner)
     assert_same(params_after_one_update(trainer, 0), plain, atol=1e-6, rtol=0)
