@@ -31,7 +31,7 @@ RUNS = {
 
 def warm(rounds: int) -> dict[str, dict[str, list[float]]]:
     """Training rates, and the seconds of one evaluation. The agents are young, so episodes run to their limits."""
-    runs = {name: list(started(None, [keys])) for name, keys in RUNS.items()}
+    runs = {name: list(started(None, keys)) for name, keys in RUNS.items()}
     rates: dict[str, list[float]] = {name: [] for name in runs}
     seconds: dict[str, list[float]] = {task: [] for task in TASKS}
     for _ in range(rounds):

@@ -11,6 +11,7 @@ from jaxplore.config.limits import MAX_AGENTS, MAX_DIGITS, check_limits
 from jaxplore.config.number_notices import doubts, showing_doubts
 from jaxplore.config.options import Count, Frames, Options, Positive, validate
 from jaxplore.config.sources import read_experiment
+from jaxplore.envs.mixture import MixtureOptions
 from jaxplore.errors import UsageError
 from jaxplore.runs.arm_notices import arm_notices
 from jaxplore.runs.arms import arms_of
@@ -123,6 +124,9 @@ def resolve(
     if run.eval.every_frames and run.eval.every_frames < run.log.every_frames:  # An evaluation needs a row.
         run = run.model_copy(update={"log": run.log.model_copy(update={"every_frames": run.eval.every_frames})})
 
+    if not run.eval.every_frames and run.eval != EvalOptions():
+        experiment.notices.append("eval.episodes does nothing unless eval.every_frames is set.")
+
     names, points = list(experiment.variants) or [""], experiment.sweep_points()
     check_limits(variants=len(names) * len(points))
     if (agents := len(names) * len(points) * len(run.seeds)) > MAX_AGENTS:
@@ -136,6 +140,8 @@ def resolve(
             raise UsageError(
                 f"{variant.env.id} runs beside one device, so devices.distributed and .split cannot apply."
             )
+        if isinstance(variant.env, MixtureOptions) and max(variant.env.switch_at or [0]) >= variant.frames:
+            experiment.notices.append(f"The run ends at {variant.frames:,} frames, before the last of env.switch_at.")
     notices = tuple(dict.fromkeys(experiment.notices))
     return Config.model_construct(**dict(run), variants=variants, notices=notices), None if out is None else str(out)
 

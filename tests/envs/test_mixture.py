@@ -124,3 +124,10 @@ def test_grids_of_two_sizes_train_together_and_are_played_apart():
     assert "DoorKey-5x5+Empty-8x8" in analysis.table(run)
     with pytest.raises(jaxplore.UsageError, match="Choose one task"):
         analysis.rollout(run)
+
+
+def test_settings_that_would_do_nothing_get_a_notice():
+    schedule = {"env": {"id": "MiniGrid-Empty-5x5-v0+MiniGrid-Unlock-v0", "switch_at": "2M"}}
+    assert resolve(schedule, {"frames": "3M"})[0].notices == ()
+    idle_episodes, late_switch = resolve(schedule, {"frames": "2M", "eval.episodes": 5})[0].notices
+    assert "eval.every_frames" in idle_episodes and "before the last of env.switch_at" in late_switch
