@@ -4,6 +4,7 @@ import json
 from typing import TYPE_CHECKING, Any
 
 import jax
+import jax.export
 import jax.numpy as jnp
 
 from jaxplore.networks.policy import Memory

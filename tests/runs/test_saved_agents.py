@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import jax
+import jax.export
 import numpy as np
 import pytest
 
@@ -80,7 +81,7 @@ def test_an_exported_agent_runs_without_jaxplore_and_acts_alike(first):
     program = """
 import sys
 sys.modules.update(dict.fromkeys(["jaxplore", "flax"]))
-import jax, numpy as np
+import jax, jax.export, numpy as np
 agent = jax.export.deserialize(bytearray(open("agent.jax", "rb").read()))
 memory = np.zeros(agent.in_avals[-2].shape, np.float32)
 for step in range(40):
