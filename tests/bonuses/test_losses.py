@@ -10,10 +10,10 @@ from jaxplore.training.bonus_training import init_bonus_optimiser, train_bonus
 from tests.bonuses.play import KEY, cut, fresh_state, recorded, with_other_starts
 from tests.support import tiered
 
-QUICK = "rnd", "ride", "ride-simclr", "ec", "e3b", "viewx-learned"
+QUICK = "rnd", "ride", "ride-simclr", "e3b", "viewx-learned"
 
 
-@pytest.mark.parametrize("name", tiered([*QUICK, "made", "etd", "deir", "disagreement"], QUICK, ["made"]))
+@pytest.mark.parametrize("name", tiered([*QUICK, "ec", "made", "etd", "deir", "disagreement"], QUICK, ["ec", "made"]))
 def test_each_auxiliary_loss_falls_on_real_play(name):
     play, bonus = recorded(64, 16, "MiniGrid-FourRooms-v0", max_steps=50), make_bonus(name, minibatches=4, lr=1e-3)
     state = fresh_state(bonus, play)

@@ -23,6 +23,7 @@ def test_seeds_that_do_not_divide_evenly_spread_over_devices_and_resume_on_other
         np.testing.assert_allclose(ours, theirs, rtol=1e-3)
 
 
+@pytest.mark.slow
 def test_one_run_splits_its_environments_over_devices():
     config = {**CORRIDOR, "learner": {"num_envs": 8, "unroll": 8}}
     command("train", write_config(config), "--out", "split", "--set", "devices.split=envs", devices=2)

@@ -22,8 +22,8 @@ from jaxplore.types import Mean
 from tests.support import tiered
 
 ARCHIVE = Path(__file__).with_name("every-bonus.tar.xz")
-QUICK = "viewx ppo", "ride impala"
-SLOW = "vectors", "published", "without reward", *(f"{name} impala" for name in ("cbet", "noveld", "e3b", "ec-simclr"))
+QUICK = ("viewx ppo",)
+SLOW = "vectors", "published", "without reward", *(f"{name} impala" for name in ("ride", "noveld", "e3b", "ec-simclr"))
 
 with tarfile.open(ARCHIVE) as archive:
     SAVED = yaml.safe_load(archive.extractfile("run/config.yaml"))

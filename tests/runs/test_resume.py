@@ -12,7 +12,19 @@ import pytest
 import jaxplore
 from jaxplore.runs import checkpoints
 from jaxplore.runs.folder import RunFolder
-from tests.support import CORRIDOR, GRID, assert_same, command, finish, rows, start, train, wait_until, write_config
+from tests.support import (
+    CORRIDOR,
+    GRID,
+    assert_same,
+    command,
+    finish,
+    rows,
+    start,
+    tiered,
+    train,
+    wait_until,
+    write_config,
+)
 
 LONG = {**CORRIDOR, "frames": 3840, "seeds": [0, 1], "checkpoint": {"every_frames": 320}}
 HORIZON = {"learner": {"decay_frames": 1000}, "checkpoint": {"every_frames": 96}}
@@ -146,16 +158,14 @@ def test_a_folder_from_a_later_release_is_refused():
         jaxplore.load_run("run")
 
 
-@pytest.mark.parametrize(
-    ("version", "able"), [(1, "viewx"), (2, "ride"), (3, "ride"), (4, "ride"), (5, "ride"), (6, "ride")]
-)
-def test_a_folder_of_each_format_version_opens_whole(version, able):
+@pytest.mark.parametrize("version", tiered("123456", "16", "2345"))
+def test_a_folder_of_each_format_version_opens_whole(version):
     from jaxplore.analysis import evaluate
 
     shutil.copytree(Path(__file__).parent / f"format-{version}", "run")
     run, before = jaxplore.load_run("run"), rows("run")
     assert (run.variants, run.seeds, run.curve(variant="viewx")[1].shape) == (["viewx", "ride"], [0, 1], (2, 4))
-    trained, random = evaluate(run, variant=able, episodes=50)
+    trained, random = evaluate(run, variant="viewx" if version == "1" else "ride", episodes=50)
     assert trained["success_rate"] > random["success_rate"] + 0.3
     updates = run.config.variants["ride"].updates
     jaxplore.train(out="run", resume=True, frames=(updates + 1) * 256)
@@ -163,9 +173,10 @@ def test_a_folder_of_each_format_version_opens_whole(version, able):
     assert len(after) == len(before) + 4
     for old, new in zip(before, after, strict=False):  # Columns that have come since are empty in the old rows.
         assert new == dict.fromkeys(new, "") | old
-    assert jaxplore.load_run("run").config.variants["viewx"].learner.barrier == (0 if version == 1 else 0.02)
+    assert jaxplore.load_run("run").config.variants["viewx"].learner.barrier == (0 if version == "1" else 0.02)
 
 
+@pytest.mark.slow
 def test_the_command_that_began_a_run_of_format_1_resumes_it_with_the_defaults_of_that_time():
     shutil.copytree(Path(__file__).parent / "format-1", "run")
     for frames in (8448, 8704):  # The first resumption rewrites the folder in the current format.

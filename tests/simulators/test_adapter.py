@@ -61,6 +61,7 @@ def test_a_failing_worker_is_named_and_the_run_resumes(mood, cause):
     assert run.metrics["frames"].tolist() == [64, 128, 192, 256] and (run.metrics["episode_length"] == 3).all()
 
 
+@pytest.mark.slow
 def test_the_command_reports_a_failure_and_leaves_no_worker_even_when_killed():
     arguments = "train", write_config(CONFIG), "--out", "run", "--resume"
     Path("mood").write_text("raise")

@@ -53,6 +53,7 @@ def test_the_coverage_map_agrees_with_the_true_geometry():
         assert newly_seen[:, b].sum() == mapped.sum() > 20 / 0.125**2
 
 
+@pytest.mark.slow
 def test_worlds_that_share_a_worker_render_what_they_would_alone():
     pictures = []
     for workers in (1, 2):
@@ -64,6 +65,7 @@ def test_worlds_that_share_a_worker_render_what_they_would_alone():
     assert pictures[0] == pictures[1]
 
 
+@pytest.mark.slow
 def test_the_self_check_passes():
     assert [name for name, holds in check_simulator(env_options({"id": "miniworld:MazeS3"})) if not holds] == []
 

@@ -38,6 +38,7 @@ def test_updates_are_pure_and_compile_once():
     assert (second["episodes"], second["episode_length"]) == (4, 12)
 
 
+@pytest.mark.slow
 def test_a_traced_seed_gets_the_explorer_that_train_gives_it():
     explorers = train(out="explorer", seeds=[5, 1], task_agnostic=True)
     states = jax.vmap(build(explorer="explorer").init)(np.array([1, 2, 3, 5]))
