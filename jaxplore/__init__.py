@@ -6,6 +6,8 @@ Names are imported on first use, so that a program can still set JAX's environme
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from jaxplore import xla_faults as _xla_faults
+
 if TYPE_CHECKING:
     from jaxplore.bonuses import make_bonus
     from jaxplore.bonuses.base import Bonus, LearnedBonus
@@ -19,6 +21,8 @@ if TYPE_CHECKING:
     from jaxplore.runs.train import train
     from jaxplore.training.check_bonus import check_bonus
     from jaxplore.types import Spec, Step, Trajectory
+
+_xla_faults.avoid_faulty_sums()
 
 _HOMES = {
     "bonuses": ("make_bonus",),

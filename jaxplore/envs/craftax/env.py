@@ -18,6 +18,7 @@ from jaxplore.envs.options import EnvOptions, StepLimit
 from jaxplore.envs.vector import UnqueuedVector, VectorEnv
 from jaxplore.errors import import_extra
 from jaxplore.types import Array, Key, Spec, Step, typed_like
+from jaxplore.xla_faults import HAS_FAULTY_SUMS
 
 _IDS = [f"Craftax{game}-{view}-v1" for game in ("-Classic", "") for view in ("Symbolic", "Pixels")]
 _LIT = 0.05
@@ -125,7 +126,13 @@ class Craftax(Env):
 
     def reset(self, key: Key) -> tuple[CraftaxState, Array]:
         world_key, play_key = jax.random.split(jax.random.key_data(key))
-        obs, game = self._made.task.reset_env(world_key, self._made.params)
+
+        def make_world(key: Array) -> tuple[Array, Any]:
+            return self._made.task.reset_env(key, self._made.params)
+
+        # JAX may have started before we could set XLA's flag, and a batch of worlds is known to meet the fault.
+        in_turn = HAS_FAULTY_SUMS and jax.default_backend() == "cpu"
+        obs, game = (jax.custom_batching.sequential_vmap(make_world) if in_turn else make_world)(world_key)
         return CraftaxState(typed_like(game, game), play_key, jnp.zeros(3, jnp.int32)), self._seen(obs)
 
     def reseed(self, state: CraftaxState, obs: Array, key: Key) -> tuple[CraftaxState, Array]:
