@@ -3,7 +3,8 @@
 import os
 from importlib import metadata
 
-HAS_FAULTY_SUMS = metadata.version("jaxlib") == "0.10.2"
+# A simulator's worker may run under an interpreter that has no JAX.
+HAS_FAULTY_SUMS = any(found.version == "0.10.2" for found in metadata.distributions(name="jaxlib"))
 _FLAG = "--xla_cpu_experimental_ynn_fusion_type"
 
 

@@ -16,3 +16,7 @@ np.testing.assert_allclose(jax.jit(jax.vmap(noise))(keys), np.stack([noise(key) 
 def test_a_batch_of_sums_gives_each_row_its_own_once_jaxplore_is_imported():
     environment = {name: value for name, value in os.environ.items() if name != "XLA_FLAGS"}
     assert subprocess.run([sys.executable, "-c", PROGRAM], env=environment).returncode == 0
+
+
+def test_the_package_imports_where_there_is_no_jax():
+    assert subprocess.run([sys.executable, "-S", "-c", "import jaxplore"]).returncode == 0
