@@ -17,10 +17,8 @@ _STATISTICS |= {"min": np.min, "max": np.max, "iqm": interquartile_mean}
 
 def lower_is_better(metric: str) -> bool:
     counts = "episode_length", "seconds", "count_overflow", "count_table_load"
-    return metric.removeprefix("eval_").partition("/")[0] in counts or metric.casefold().rpartition("_")[2] in (
-        "loss",
-        "error",
-    )
+    figure, ending = metric.removeprefix("eval_").partition("/")[0], metric.casefold().rpartition("_")[2]
+    return figure in counts or ending in ("loss", "error")
 
 
 def _usual_threshold(metric: str, means: list[float]) -> float | None:

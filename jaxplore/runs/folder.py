@@ -91,11 +91,11 @@ class RunFolder:
     def groups(self) -> list[Group]:
         manifest = self.manifest()
         try:
-            return [
-                Group(str(group["name"]), agents, group["width"], group.get("room", 0))
-                for group in manifest["groups"]
-                for agents in [tuple((name, seed) for name, seed in group["members"])]
-            ]
+            groups = []
+            for group in manifest["groups"]:
+                agents = tuple((name, seed) for name, seed in group["members"])
+                groups.append(Group(str(group["name"]), agents, group["width"], group.get("room", 0)))
+            return groups
         except (KeyError, TypeError, ValueError):
             raise UsageError(f"{self.manifest_file} is damaged: its groups cannot be read.") from None
 
