@@ -33,6 +33,16 @@ def fingerprint(values: Array, batch_dims: int = 0) -> Array:
         flat = flat.astype(jnp.float32).view(jnp.uint32)
     if flat.dtype == jnp.uint8:  # Four to a word is a quarter of the mixing.
         flat = jnp.pad(flat, [(0, 0)] * batch_dims + [(0, -flat.shape[-1] % 4)]).view(jnp.uint32)
-    words = flat.astype(jnp.uint32)
-    salts = mix(np.arange(1, 2 * words.shape[-1] + 1, dtype=np.uint32)).reshape(2, -1)
-    return jnp.stack([stream(salt, words).sum(-1, dtype=jnp.uint32) for salt in salts], -1)
+    return fingerprint_of_parts(flat)
+
+
+def fingerprint_of_parts(*parts: Array) -> Array:
+    """Of whole numbers [..., length], as if the parts were joined. Joining them would cost a copy."""
+    ends = np.cumsum([part.shape[-1] for part in parts])
+    salts = mix(np.arange(1, 2 * ends[-1] + 1, dtype=np.uint32)).reshape(2, -1)
+
+    def half(salt: np.ndarray) -> Array:
+        each = zip(np.split(salt, ends[:-1]), parts, strict=True)
+        return sum(stream(own, part.astype(jnp.uint32)).sum(-1, dtype=jnp.uint32) for own, part in each)
+
+    return jnp.stack([half(salt) for salt in salts], -1)

@@ -186,17 +186,16 @@ class DeviceVector:
             done &= active
 
         # A place is marked when the agent acts from it, which covers the start of an episode too.
-        rows = jnp.arange(self.num_envs)
         before, after = (jax.vmap(self.env.place)(states) for states in (state.envs, envs))
-        is_new = (state.visited_in[rows, after] != state.episode) & (after != before)
+        visited_in = jax.vmap(lambda row, place, mark: row.at[place].set(mark))(state.visited_in, before, state.episode)
+        is_new = jax.vmap(lambda row, place: row[place])(visited_in, after) != state.episode
         cells_visited = jnp.maximum(state.cells_visited, 1) + is_new
-        visited_in = state.visited_in.at[rows, before].set(state.episode, unique_indices=True)
 
         achieved = jax.vmap(self.env.achieved)(envs) if self.spec.achievements else ()
         envs, percept = self._renew(Episode(envs, Percept(step.obs, sensors)), done, state.head, levels)
         state = DeviceState(
             envs,
-            state.head + done.sum(dtype=jnp.int32),
+            state.head + jnp.cumsum(done, dtype=jnp.int32)[-1],  # `_renew` has this sum already.
             state.episode + done,
             visited_in,
             *jnp.where(done, 0, jnp.stack([cells_visited, steps])),

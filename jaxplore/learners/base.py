@@ -10,7 +10,7 @@ import optax
 from pydantic import Field
 
 from jaxplore.config.options import Count, Fraction, Frames, Weight
-from jaxplore.networks.optimiser import OptimiserOptions, descent
+from jaxplore.networks.optimiser import OptimiserOptions, clipped, descent
 from jaxplore.networks.policy import Memory, Outputs, Policy
 from jaxplore.types import Array, Key, Metrics, PyTree, Trajectory
 
@@ -104,7 +104,7 @@ class Learner(OptimiserOptions):
         return self.num_envs
 
     def init(self, params: PyTree) -> LearnerState:
-        return LearnerState(params, self._optimiser(self.lr).init(params))
+        return LearnerState(params, descent(self, self.lr).init(params))
 
     def start_replay(self, policy: Policy, obs: Array) -> PyTree:
         """What `LearnerState.replay` starts as, given one observation."""
@@ -121,12 +121,11 @@ class Learner(OptimiserOptions):
         lr = self.lr * (1 - jnp.minimum(decayed, 1) * (1 - self.final_lr_fraction))
         return Schedule(lr, self.barrier * (1 - progress))
 
-    def _optimiser(self, lr: Array | float) -> optax.GradientTransformation:
-        return optax.chain(optax.clip_by_global_norm(self.max_grad_norm), descent(self, lr))
-
-    def descend(self, state: LearnerState, gradient: PyTree, schedule: Schedule) -> LearnerState:
-        steps, optimiser = self._optimiser(schedule.lr).update(gradient, state.optimiser)
-        return state._replace(params=optax.apply_updates(state.params, steps), optimiser=optimiser)
+    def descend(self, state: LearnerState, gradient: PyTree, schedule: Schedule) -> tuple[LearnerState, Array]:
+        """The state after one step, and the norm that the gradient had before it was clipped."""
+        gradient, norm = clipped(gradient, self.max_grad_norm)
+        steps, optimiser = descent(self, schedule.lr).update(gradient, state.optimiser)
+        return state._replace(params=optax.apply_updates(state.params, steps), optimiser=optimiser), norm
 
     def total_loss(
         self, policy: Policy, policy_loss: Array, outputs: Outputs, targets: Array, schedule: Schedule

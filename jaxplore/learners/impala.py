@@ -4,7 +4,6 @@ from typing import Annotated
 
 import jax
 import jax.numpy as jnp
-import optax
 from pydantic import Field
 
 from jaxplore.config.options import Count, Positive, Weight
@@ -41,9 +40,9 @@ class Impala(Learner):
         self, policy: Policy, state: LearnerState, experience: Experience, schedule: Schedule, key: Key, spread: Spread
     ) -> tuple[LearnerState, Metrics]:
         gradient, metrics = jax.grad(self.loss, has_aux=True)(state.params, policy, experience, schedule)
-        metrics |= {"grad_norm": optax.tree.norm(gradient)}
         older_params = (*state.older_params, state.params)[1:]
-        return self.descend(state, gradient, schedule)._replace(older_params=older_params), metrics
+        state, norm = self.descend(state, gradient, schedule)
+        return state._replace(older_params=older_params), metrics | {"grad_norm": norm}
 
     def loss(self, params: PyTree, policy: Policy, experience: Experience, schedule: Schedule) -> tuple[Array, Metrics]:
         play, memory, acting, rewards, horizon = experience

@@ -5,7 +5,6 @@ from typing import NamedTuple, Self
 import chex
 import jax
 import jax.numpy as jnp
-import optax
 from pydantic import model_validator
 
 from jaxplore.config.options import Count, Fraction, Positive
@@ -14,6 +13,7 @@ from jaxplore.learners.diagnostics import approximate_kl, explained_variance
 from jaxplore.learners.imitation import Rewarded, SelfImitation, replay_both
 from jaxplore.learners.returns import gae
 from jaxplore.networks.policy import Memory, Policy
+from jaxplore.packing import Row
 from jaxplore.types import Array, Key, Metrics, PyTree
 
 
@@ -60,14 +60,15 @@ class PPO(SelfImitation, Learner):
         log_chosen = policy.distribution.log_probability(acting.logits, play.action)
         samples = Samples(play.obs, play.first, play.action, log_chosen, advantages.sum(-1), advantages + acting.values)
 
-        def step(state: LearnerState, now: tuple[Array, Rewarded | None]) -> tuple[LearnerState, Metrics]:
+        def step(state: LearnerState, now: tuple[Array, Rewarded | None]) -> tuple[LearnerState, Row]:
             envs, past = now
             minibatch = spread(jax.tree.map(lambda leaf: leaf[:, envs], samples), 1)
             start = spread(jax.tree.map(lambda leaf: leaf[envs], memory), 0)
             gradient, metrics = jax.grad(self.loss, has_aux=True)(
                 state.params, policy, start, minibatch, schedule, past
             )
-            return self.descend(state, gradient, schedule), metrics | {"grad_norm": optax.tree.norm(gradient)}
+            state, norm = self.descend(state, gradient, schedule)
+            return state, Row.of(metrics | {"grad_norm": norm})
 
         steps, replay, past = self.epochs * self.minibatches, state.replay, None
         if self.replays:
@@ -76,7 +77,7 @@ class PPO(SelfImitation, Learner):
         orders = jnp.argsort(jax.random.bits(key, (self.epochs, self.num_envs))).reshape(steps, -1)
         state, metrics = jax.lax.scan(step, state._replace(replay=()), (orders, past))
         fit = explained_variance(acting.values, samples.target)
-        return state._replace(replay=replay), jax.tree.map(jnp.mean, metrics) | {"explained_variance": fit}
+        return state._replace(replay=replay), metrics.means() | {"explained_variance": fit}
 
     def loss(
         self,

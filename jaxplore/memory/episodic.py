@@ -99,6 +99,9 @@ class EpisodicMemory:
         def over_slots(queries: Array, stored: Array, is_filled: Array) -> Array:
             if self.slices == 1:
                 return pooled(queries, stored, is_filled)
+            return jax.lax.platform_dependent(queries, stored, is_filled, cpu=in_slices, default=pooled)
+
+        def in_slices(queries: Array, stored: Array, is_filled: Array) -> Array:
             padding = -len(stored) % (8 * self.slices)
             columns = jnp.pad(stored.T, ((0, 0), (0, padding))).reshape(self.size, self.slices, -1)
             is_filled = jnp.pad(is_filled, (0, padding)).reshape(self.slices, -1)

@@ -48,6 +48,12 @@ class MetricCoverageMap(CoverageMap):
     def _start(self) -> Array:
         return jnp.array([self._centre, self._centre] + [0] * (self.storeys > 1), float)
 
+    def update(
+        self, state: CoverageState, first: Array, odometry: Array, view: Array, next_view: Array
+    ) -> tuple[CoverageState, Array, Array]:
+        """As `CoverageMap.update`, but always step by step, since views at any angle do not line up."""
+        return self._in_turn(state, first, odometry, view, next_view)
+
     def _step(
         self, state: CoverageState, first: Array, odometry: Array, view: Array, next_view: Array
     ) -> tuple[CoverageState, tuple[Array, Array]]:

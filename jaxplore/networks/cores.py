@@ -92,9 +92,11 @@ class Core(nn.Module):
     dtype: str
 
     @nn.compact
-    def __call__(self, state: Array, x: Array, first: Array) -> Array:
+    def __call__(self, state: Array, x: Array, first: Array) -> tuple[Array, Array]:
+        """The states [T, B, state] after each step, and the outputs [T, B, size]."""
         cell, gates, _ = CORES[self.kind]
         kernel = self.param("recurrent", orthogonal(), (self.size, gates * self.size))
         inputs = dense(gates * self.size, 1.0, self.dtype)(x.reshape(first.size, -1))
         inputs = inputs.reshape(*first.shape, -1).astype(jnp.float32)
-        return recur(cell, kernel.astype(self.dtype), state, inputs, first)
+        states = recur(cell, kernel.astype(self.dtype), state, inputs, first)
+        return states, states[..., : self.size]

@@ -65,9 +65,9 @@ class Encoder(nn.Module):
         channels = usual_channels if options.channels is None else options.channels
         starts_dense = options.input == "auto" and options.widths and not channels
         is_noisy = jnp.issubdtype(obs.dtype, jnp.floating)
-        if isinstance(encoding, SymbolEncoding) and not is_noisy and starts_dense and dtype == jnp.float32:
+        if isinstance(encoding, SymbolEncoding) and not is_noisy and starts_dense:
             symbols, vectors = jax.vmap(lambda one: encoding.symbols(one, options))(obs)
-            return self._after_first(SymbolDense(options.widths[0], name="Dense_0")(symbols, vectors))
+            return self._after_first(SymbolDense(options.widths[0], options.dtype, name="Dense_0")(symbols, vectors))
         if options.input == "auto":
             x, *extras = jax.tree.leaves(jax.vmap(lambda one: encoding.encode(one, options))(obs))
             if options.standardise_input and encoding.is_standardised:

@@ -18,10 +18,10 @@ def _forward(share: Array, new: Array, state: Array, first: Array) -> tuple[Arra
 
 def _backward(saved: tuple, d_states: Array) -> tuple[Array, Array, Array, None]:
     share, new, state, first, kept, states = saved
-    carried_back = decayed_sums(kept, kept * d_states, jnp.zeros_like(state), reverse=True)
-    total = d_states + jnp.concatenate([carried_back[1:], jnp.zeros_like(state)[None]])
+    kept_next = jnp.pad(kept[1:], ((0, 1), (0, 0), (0, 0)))
+    total = decayed_sums(kept_next, d_states, jnp.zeros_like(state), reverse=True)
     before = jnp.where(first[..., None], 0, jnp.concatenate([state[None], states[:-1]]))
-    return total * (new - before), total * share, carried_back[0], None
+    return total * (new - before), total * share, kept[0] * total[0], None
 
 
 @jax.custom_vjp
@@ -33,15 +33,19 @@ def blend(share: Array, new: Array, state: Array, first: Array) -> Array:
 blend.defvjp(_forward, _backward)
 
 
+def share_of(gate: Array) -> Array:
+    """Of the new value in the next state. At first the units remember for anything from one step to about twenty."""
+    return nn.sigmoid(gate - np.linspace(0, 3, gate.shape[-1], dtype=np.float32))
+
+
 class MinGRU(nn.Module):
     size: int
     dtype: str
 
     @nn.compact
-    def __call__(self, state: Array, x: Array, first: Array) -> Array:
-        """The states [T, B, size] after each step."""
+    def __call__(self, state: Array, x: Array, first: Array) -> tuple[Array, Array]:
+        """The states [T, B, size] after each step, which are also the outputs."""
         x, shape = x.reshape(first.size, -1), (*first.shape, self.size)
         gate, new = (dense(self.size, 1.0, self.dtype, name)(x).astype(jnp.float32) for name in ("gate", "new"))
-        # At first the units remember for anything from one step to about twenty.
-        share = nn.sigmoid(gate - np.linspace(0, 3, self.size, dtype=np.float32))
-        return blend(share.reshape(shape), jnp.tanh(new).reshape(shape), state, first)
+        states = blend(share_of(gate).reshape(shape), jnp.tanh(new).reshape(shape), state, first)
+        return states, states

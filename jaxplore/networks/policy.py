@@ -10,6 +10,7 @@ from pydantic import Field
 from jaxplore.networks.cores import Core
 from jaxplore.networks.distributions import Distribution, distribution_of
 from jaxplore.networks.encoder import Encoder, EncoderOptions, blank_observation
+from jaxplore.networks.highway import HighwayMinGRU
 from jaxplore.networks.layers import Width, dense
 from jaxplore.networks.min_gru import MinGRU
 from jaxplore.types import Array, Key, PyTree, Spec, select
@@ -22,8 +23,9 @@ class NetworkOptions(EncoderOptions):
     that marks objects of the carried colour; or every cell's."""
     previous_action: bool = True
     """Feeds the policy its own last action."""
-    core: Literal["gru", "lstm", "mingru"] = "gru"
-    """The recurrent cell. `mingru` learns from all steps of an unroll at once, which suits an accelerator."""
+    core: Literal["gru", "lstm", "mingru", "highway"] = "gru"
+    """The recurrent cell. `mingru` learns from all steps of an unroll at once, which suits an accelerator. `highway`
+    is a minGRU with a highway gate on its output, which learns better when layers are stacked."""
     core_size: Width = 64
     """Its width."""
     core_layers: Annotated[int, Field(ge=1, le=8)] = 1
@@ -41,6 +43,8 @@ class NetworkOptions(EncoderOptions):
     def make_core(self) -> nn.Module:
         if self.core == "mingru":
             return MinGRU(self.core_size, self.dtype)
+        if self.core == "highway":
+            return HighwayMinGRU(self.core_size, self.dtype)
         return Core(self.core, self.core_size, self.dtype)
 
 
@@ -87,8 +91,8 @@ class Policy(nn.Module):
         width = options.state_size
         for layer in range(options.core_layers):
             state = core[:, layer * width : (layer + 1) * width]
-            cores.append(options.make_core()(state, x, first))
-            x = cores[-1][..., : options.core_size]
+            states, x = options.make_core()(state, x, first)
+            cores.append(states)
         x = (jnp.concatenate([x, features], -1) if options.skip else x).reshape(first.size, -1)
         logits = dense(self.distribution.size, 0.01 if options.head_init == "small" else 1.0, name="logits")(x)
         values = dense(self.value_heads, 1.0, name="values")(x)

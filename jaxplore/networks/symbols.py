@@ -15,11 +15,16 @@ from jaxplore.types import Array
 _IN_BOUNDS: Any = {"mode": "promise_in_bounds", "wrap_negative_indices": False}
 _SCATTERS_FAST = jax.__version_info__ >= (0, 12)
 """Earlier versions add one number at a time, which is slower than the product."""
+_INPUT_MULTIPLE = 128
+"""XLA pads a product's inputs to this, and would first turn each bit into a float."""
 
 
-def _product(kernel: Array, symbols: Symbols) -> Array:
-    planes = symbols.planes().astype(kernel.dtype)
-    return planes.reshape(len(planes), -1) @ kernel.reshape(-1, kernel.shape[-1])
+def _product(kernel: Array, bias: Array, symbols: Symbols, vectors: list[Array]) -> Array:
+    planes, padding = symbols.planes(), -len(kernel) % _INPUT_MULTIPLE
+    blank = jnp.zeros((len(planes), padding), bool)
+    # The barrier keeps the inputs as bits, which the product and its gradient turn into floats as they read them.
+    inputs = jax.lax.optimization_barrier(jnp.concatenate([planes.reshape(len(planes), -1), *vectors, blank], 1))
+    return inputs.astype(kernel.dtype) @ jnp.pad(kernel, ((0, padding), (0, 0))) + bias
 
 
 def _row_of_each_code(kernel: Array, meanings: np.ndarray) -> Array:
@@ -66,19 +71,26 @@ def _sum_of_rows(kernel: Array, symbols: Symbols) -> Array:
 _sum_of_rows.defvjp(_forward, _backward)
 
 
+def _by_rows(kernel: Array, bias: Array, symbols: Symbols, vectors: list[Array]) -> Array:
+    shape = *symbols.codes.shape[1:], len(symbols.meanings[0])
+    ends = np.cumsum([np.prod(shape), *(vector.shape[1] for vector in vectors)])
+    of_planes, *of_vectors = jnp.split(kernel.astype(jnp.float32), ends[:-1])
+    total = bias.astype(jnp.float32)
+    for vector, rows in zip(vectors, of_vectors, strict=True):
+        total += vector.astype(rows.dtype) @ rows
+    return (total + _sum_of_rows(of_planes.reshape(*shape, -1), symbols)).astype(kernel.dtype)
+
+
 class SymbolDense(nn.Module):
     """`dense` of the flattened planes and the vectors after them, with the same parameters."""
 
     width: int
+    dtype: str
 
     @nn.compact
     def __call__(self, symbols: Symbols, vectors: list[Array]) -> Array:
-        shape = *symbols.codes.shape[1:], len(symbols.meanings[0])
-        ends = np.cumsum([np.prod(shape), *(vector.shape[1] for vector in vectors)])
-        kernel = self.param("kernel", orthogonal(RELU_GAIN), (int(ends[-1]), self.width), jnp.float32)
-        total = self.param("bias", nn.initializers.zeros, (self.width,), jnp.float32)
-        of_planes, *of_vectors = jnp.split(kernel, ends[:-1])
-        for vector, rows in zip(vectors, of_vectors, strict=True):
-            total += vector.astype(rows.dtype) @ rows
-        of_planes = of_planes.reshape(*shape, self.width)
-        return total + jax.lax.platform_dependent(of_planes, symbols, cpu=_sum_of_rows, default=_product)
+        inputs = symbols.codes[0].size * len(symbols.meanings[0]) + sum(vector.shape[1] for vector in vectors)
+        kernel = self.param("kernel", orthogonal(RELU_GAIN), (inputs, self.width), jnp.float32)
+        bias = self.param("bias", nn.initializers.zeros, (self.width,), jnp.float32)
+        kernel, bias = kernel.astype(self.dtype), bias.astype(self.dtype)
+        return jax.lax.platform_dependent(kernel, bias, symbols, vectors, cpu=_by_rows, default=_product)

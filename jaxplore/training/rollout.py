@@ -9,6 +9,7 @@ from jaxplore import achievements, task_columns
 from jaxplore.envs.vector import Percept, VectorEnv
 from jaxplore.learners.base import Experience, Spread, unspread
 from jaxplore.networks.policy import Memory, Policy
+from jaxplore.packing import packed_scan
 from jaxplore.types import Array, Key, PyTree, Spec, Trajectory
 
 
@@ -59,7 +60,8 @@ def rollout(
 ) -> tuple[ActorState, Experience, Score]:
     """The experience of `steps` steps, and the score [T, B] after each."""
     level_key, action_key = jax.random.split(key)
-    env_state, levels = envs.restock(actors.envs, actors.levels, level_key)
+    with jax.named_scope("levels"):
+        env_state, levels = envs.restock(actors.envs, actors.levels, level_key)
 
     def step(actors: ActorState, noise: Array) -> tuple[ActorState, Any]:
         percept, first, memory = spread((actors.percept, actors.first, actors.memory), 0)
@@ -90,7 +92,9 @@ def rollout(
         return actors, (transition, outputs, score._replace(achieved=moved.achieved, task=moved.task))
 
     noise = policy.distribution.noise(action_key, (steps, len(actors.first)))
-    after, (trajectory, acting, scores) = jax.lax.scan(step, actors._replace(envs=env_state, levels=None), noise)
+    start = actors._replace(envs=env_state, levels=None)
+    with jax.named_scope("acting"):
+        after, (trajectory, acting, scores) = packed_scan(step, start, noise, len(actors.first))
     trajectory, acting = spread((trajectory, acting), 1)
     experience = Experience(trajectory, actors.memory, acting, trajectory.reward[..., None])
     return after._replace(levels=levels), experience, scores

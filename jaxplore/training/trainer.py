@@ -154,7 +154,8 @@ class Trainer:
         actors, experience, scores = rollout(
             self.envs, self.policy, state.learner.acting_params, state.actors, learner.unroll, acting_key, self._spread
         )
-        exploration, areas, counts = self._exploration.update(state.exploration, experience.trajectory)
+        with jax.named_scope("logging"):
+            exploration, areas, counts = self._exploration.update(state.exploration, experience.trajectory)
         trajectory = experience.trajectory.with_sensors(bonus.sensors)
         share_of_fade = jnp.minimum(state.updates / fade_updates, 1)
         progress: Any = _progress(state.success_rate, share_of_fade, self.envs.spec)
@@ -163,11 +164,13 @@ class Trainer:
         if learner.clip_task_reward:
             trajectory = dataclasses.replace(trajectory, reward=jnp.clip(trajectory.reward, -1, 1))
 
-        bonus_state = absorb(state.bonus, trajectory.obs)
-        bonus_state, intrinsic, bonus_metrics = checked_reward(bonus, bonus_state, trajectory, reward_key)
-        bonus_state, bonus_optimiser, losses = train_bonus(
-            bonus, bonus_state, state.bonus_optimiser, trajectory, loss_key
-        )
+        with jax.named_scope("bonus"):
+            bonus_state = absorb(state.bonus, trajectory.obs)
+            bonus_state, intrinsic, bonus_metrics = checked_reward(bonus, bonus_state, trajectory, reward_key)
+        with jax.named_scope("bonus_learning"):
+            bonus_state, bonus_optimiser, losses = train_bonus(
+                bonus, bonus_state, state.bonus_optimiser, trajectory, loss_key
+            )
 
         scale, alpha = state.reward_scale, weighing.alpha(progress, share_of_fade)
         if learner.scale_rewards and not learner.clip_reward:
@@ -180,14 +183,16 @@ class Trainer:
         horizon = BonusHorizon(bonus.value_discount, actors.percept.obs if bonus.value_spans_episodes else None)
         scaled = dataclasses.replace(trajectory, reward=trajectory.reward / scale.divisor)
         experience = experience._replace(trajectory=scaled, rewards=rewards, bonus_horizon=horizon)
-        learner_state, learning = learner.update(
-            self.policy, state.learner, experience, schedule, learner_key, self._spread
-        )
+        with jax.named_scope("learning"):
+            learner_state, learning = learner.update(
+                self.policy, state.learner, experience, schedule, learner_key, self._spread
+            )
         # Only now, so that the learner saw the inputs that the actors did. An explorer stays as it is.
         own_params = {name: part for name, part in learner_state.params.items() if name != "explorer"}
         learner_state = learner_state._replace(params=learner_state.params | absorb(own_params, trajectory.obs))
 
-        waiting, episodes = self._score(state.waiting_episodes, scores, areas, trajectory.done, bonus_metrics)
+        with jax.named_scope("logging"):
+            waiting, episodes = self._score(state.waiting_episodes, scores, areas, trajectory.done, bonus_metrics)
         after = state._replace(
             updates=state.updates + 1,
             actors=actors,

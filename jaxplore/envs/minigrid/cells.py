@@ -47,8 +47,9 @@ def encode(cells: Array) -> Array:
     """Farama's (type, colour, state) triples, uint8 [..., 3]."""
     kind = kind_of(cells)
     shut = kind >= CLOSED_DOOR
-    triple = jnp.where(shut, OPEN_DOOR, kind), colour_of(cells), jnp.where(shut, kind - LAVA, 0)
-    return jnp.stack(triple, -1).astype(jnp.uint8)
+    # Taking the three from one word needs no kernel of its own on a GPU, as stacking them would.
+    word = jnp.where(shut, OPEN_DOOR | (kind - LAVA) << 8, kind) | colour_of(cells) << 4
+    return (word[..., None] >> np.array([0, 4, 8], np.uint8) & 15).astype(jnp.uint8)
 
 
 def whole_numbers(view: Any) -> Any:

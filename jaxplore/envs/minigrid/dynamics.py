@@ -11,8 +11,9 @@ from jaxplore.types import Array
 
 def act(state: GridState, action: Array) -> tuple[GridState, Array]:
     """The state after `action`, and the cell that the agent walked onto (UNSEEN if it did not move)."""
-    ahead = state.position + jnp.stack(heading(state.direction))
-    front = state.grid[ahead[0], ahead[1]]
+    (x, y), (dx, dy) = state.position, heading(state.direction)
+    ahead = (x + dx) * state.grid.shape[1] + y + dy
+    front = state.grid.ravel().at[ahead].get(mode="promise_in_bounds", wrap_negative_indices=False)
     hands_free = state.carrying == cells.EMPTY
 
     moves = (action == FORWARD) & is_kind(front, cells.EMPTY, cells.FLOOR, cells.OPEN_DOOR, cells.GOAL, cells.LAVA)
@@ -22,9 +23,10 @@ def act(state: GridState, action: Array) -> tuple[GridState, Array]:
     swaps = picks | drops
 
     touched = jnp.where(action == TOGGLE, _toggled(front, state.carrying), front)
+    is_ahead = jnp.arange(state.grid.size).reshape(state.grid.shape) == ahead
     state = state._replace(
-        grid=state.grid.at[ahead[0], ahead[1]].set(jnp.where(swaps, state.carrying, touched)),
-        position=jnp.where(moves, ahead, state.position),
+        grid=jnp.where(is_ahead, jnp.where(swaps, state.carrying, touched), state.grid),
+        position=jnp.stack([x + moves * dx, y + moves * dy]),
         direction=(state.direction + turn) & 3,
         carrying=jnp.where(swaps, front, state.carrying),
         steps=state.steps + 1,

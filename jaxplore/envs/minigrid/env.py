@@ -19,7 +19,7 @@ from jaxplore.envs.minigrid.task import Task
 from jaxplore.envs.options import EnvOptions, StepLimit, own_object
 from jaxplore.envs.vector import DeviceVector, VectorEnv
 from jaxplore.errors import warn
-from jaxplore.hashing import fingerprint
+from jaxplore.hashing import fingerprint_of_parts
 from jaxplore.types import Array, Key, Spec, Step
 
 
@@ -187,8 +187,7 @@ class MiniGrid(Env):
             case "panorama":
                 return jax.vmap(lambda facing: self.observe(state._replace(direction=facing)))(jnp.arange(4))
             case "full_state":
-                pose = jnp.append(state.position, state.direction)
-                return fingerprint(jnp.concatenate([state.grid.ravel(), pose]))
+                return fingerprint_of_parts(state.grid.ravel(), *jnp.split(state.position, 2), state.direction[None])
             case "pose":  # This and the next are for figures. No bonus can ask for them.
                 return jnp.append(state.position, state.direction)
             case "world":
