@@ -1,124 +1,134 @@
-"""Check and measure a GPU or a TPU, with no network: python benchmarks/accelerator.py
+"""Check and measure a GPU or a TPU, with no network: python benchmarks/accelerator.py [PART...]
 
-It replays recorded Farama episodes, checks that the `accelerator` preset learns, measures throughput from 1 to 256
-seeds, times Table 4, and writes a profile.
+A part stops within eight minutes. Each measurement is saved as it comes, so the same command goes on where it stopped.
 """
 
 import argparse
-import functools
 import json
 import os
 import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
-from typing import Any
-
-import jax
-import numpy as np
-import ours
-
-import jaxplore
-from jaxplore.analysis import evaluate
-from jaxplore.minigrid import GridState
+from typing import Any, NamedTuple
 
 HERE = Path(__file__).parent
-H100_TARGETS = {"one_seed_frames_per_second": 1e6, "all_seeds_frames_per_second": 1e7, "table4_seconds": 300}
+PARTS = "numerics", "rates", "table4", "resume", "published"
+_SECONDS_TO_SAVE = 90
+"""What a long training run leaves itself, for starting before its clock runs and for saving after."""
+_CUDA_GRAPHS = "--xla_gpu_enable_command_buffer=+WHILE --xla_gpu_command_buffer_unroll_loops=true"
+_SMALL = {"seeds": 0, "frames": 256, "learner": {"num_envs": 8, "unroll": 8}}
 
 
-def parity() -> dict[str, Any]:
-    recording, steps, wrong = np.load(HERE / "farama_episodes.npz"), 0, 0
-    for task in dict.fromkeys(name.split("/")[0] for name in recording):
-        start = GridState(*(recording[f"{task}/{field}"] for field in GridState._fields))
-        replay = jax.jit(jax.vmap(functools.partial(jax.lax.scan, jaxplore.make(f"MiniGrid-{task}").step)))
-        outcome, played = replay(start, recording[f"{task}/action"])[1], recording[f"{task}/length"]
-        live = np.arange(outcome.reward.shape[1]) < played[:, None]
-        steps += int(live.sum())
-        for field in ("obs", "reward", "terminated", "truncated"):
-            wrong += int((~np.isclose(getattr(outcome, field), recording[f"{task}/{field}"], atol=1e-6))[live].sum())
-    return {"steps": steps, "differences": wrong, "passed": wrong == 0}
+class Measurement(NamedTuple):
+    """It runs in a process of its own, since a process keeps the device once it has used it."""
+
+    script: str
+    function: str
+    arguments: dict[str, Any]
+    xla_flags: str = ""
 
 
-def learning(config: Any) -> dict[str, Any]:
-    with tempfile.TemporaryDirectory() as folder:
-        trained, _ = evaluate(jaxplore.train(config, out=folder, log={"progress": False}))
-    returns = [seed["return_mean"] for seed in trained["seeds"]]
-    return {"returns": returns, "passed": bool(np.median(returns) >= 0.913)}
+def _check(function: str, **arguments: Any) -> Measurement:
+    return Measurement("device_checks.py", function, arguments)
 
 
-def table4(*arguments: str) -> dict[str, Any]:
-    """One cold command, timed whole. Scoring its agents comes after."""
-    with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, "-m", "jaxplore", "train", *arguments, "--out", f"{folder}/run"]
-        began = time.perf_counter()
-        subprocess.run(command, check=True, env={**os.environ, "JAX_COMPILATION_CACHE_DIR": f"{folder}/cache"})
-        seconds, run = time.perf_counter() - began, jaxplore.load_run(f"{folder}/run")
-        scores = {name: evaluate(run, variant=name, episodes=200)[0]["seeds"] for name in run.variants}
-    return {"seconds": seconds, "returns": {name: [x["return_mean"] for x in seeds] for name, seeds in scores.items()}}
+def _rates(preset: dict[str, Any], folder: str, is_small: bool) -> dict[str, Measurement]:
+    def training(seeds: int, xla_flags: str = "") -> Measurement:
+        return Measurement("ours.py", "training", {"config": preset, "seeds": f"0-{seeds - 1}"}, xla_flags)
+
+    profile = _check("profile", config=preset, folder=f"{folder}/profile")
+    if is_small:
+        return {"1_seed": training(1), "profile": profile}
+    return {
+        "1_seed": training(1),
+        "32_seeds": training(32),
+        "128_seeds": training(128),
+        "1_seed_with_cuda_graphs": training(1, _CUDA_GRAPHS),
+        "profile": profile,
+        "cpu_defaults": Measurement("ours.py", "training", {"env": "MiniGrid-KeyCorridorS4R3-v0"}),
+        "environment": Measurement("ours.py", "environment", {"task": "MiniGrid-MultiRoom-N6-v0", "num_envs": 65_536}),
+    }
 
 
-def profile(config: Any, folder: Path) -> dict[str, Any]:
-    """A trace of every kernel in a few updates of one seed, and the time of each stage when compiled apart."""
-    batch, state, hyperparameters, _ = ours.started(config, {"seeds": 0})
-    state = batch.advance(state, hyperparameters, 1)[0]
-    with jax.profiler.trace(folder, create_perfetto_trace=True):
-        batch.advance(state, hyperparameters, 2)
-    return {"trace": folder.name, **ours.stages(config=config)}
+def measurements(part: str, folder: str, seconds: float, is_small: bool) -> dict[str, Measurement]:
+    preset: dict[str, Any] = {"base": "accelerator", "seeds": 0}
+    table4: dict[str, Any] = {"base": "study-accelerator"}
+    published: dict[str, Any] = {"base": "viewx-s4r3"}
+    if is_small:
+        preset = table4 = preset | _SMALL | {"env": {"max_steps": 20}}
+        published = preset | {"learner": {"name": "impala", "num_envs": 2, "unroll": 8}}
+    return {
+        "numerics": {
+            "machine": Measurement("ours.py", "provenance", {}),
+            "parity": _check("parity"),
+            "agreement": _check("agreement", config=preset),
+        },
+        "rates": _rates(preset, folder, is_small),
+        "table4": {
+            "cold_command": _check("cold_command", config=table4, folder=f"{folder}/table4"),
+            "returns": _check("returns", run=f"{folder}/table4/run", episodes=10 if is_small else 1000),
+        },
+        "resume": {"resume": _check("resume", config=preset)},
+        "published": {
+            "training": _check("long_run", config=published, run=f"{folder}/published", seconds=seconds),
+            "returns": _check("returns", run=f"{folder}/published", episodes=10 if is_small else 200),
+        },
+    }[part]
+
+
+def measured(measurement: Measurement, seconds: float) -> dict[str, Any]:
+    command = [sys.executable, HERE / measurement.script, measurement.function, json.dumps(measurement.arguments)]
+    variables = {**os.environ, "XLA_FLAGS": f"{os.environ.get('XLA_FLAGS', '')} {measurement.xla_flags}".strip()}
+    # `timeout` also stops the processes that a measurement has started.
+    done = subprocess.run(["timeout", "-k", "5", f"{seconds:.0f}", *command], env=variables, stdout=subprocess.PIPE)
+    if done.returncode:
+        return {"unfinished": "out of time" if done.returncode in (124, 137, -9) else f"status {done.returncode}"}
+    return json.loads(done.stdout.splitlines()[-1])
 
 
 def against_targets(results: dict[str, Any]) -> dict[str, Any]:
-    rates = {name: each.get("frames_per_second", 0) for name, each in results.items() if "_seeds" in name}
-    found = rates["1_seeds"] or None, max(rates.values()) or None, results["table4"].get("seconds")
+    """Those for an H100, as far as they have been measured."""
+    rates = {name: each.get("frames_per_second") for name, each in results.get("rates", {}).items() if "seed" in name}
+    best = max((rate for name, rate in rates.items() if rate and name.endswith("seeds")), default=None)
+    seconds = results.get("table4", {}).get("cold_command", {}).get("seconds")
+    one = rates.get("1_seed")
     return {
-        name: {"target": target, "measured": value}
-        | {"met": value and (value <= target if name == "table4_seconds" else value >= target)}
-        for (name, target), value in zip(H100_TARGETS.items(), found, strict=True)
+        "one_seed_frames_per_second": {"target": 5e6, "measured": one, "met": one and one >= 5e6},
+        "all_seeds_frames_per_second": {"target": 5e7, "measured": best, "met": best and best >= 5e7},
+        "table4_seconds": {"target": 120, "measured": seconds, "met": seconds and seconds <= 120},
     }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"By default all of: {', '.join(PARTS)}.")
     parser.add_argument("--out", type=Path, default=HERE / "results/accelerator.json")
-    parser.add_argument("--minutes", type=float, default=15, help="No measurement starts after this long.")
+    parser.add_argument("--runs", default="runs/accelerator-benchmark", help="Where run folders and the profile go.")
+    parser.add_argument("--minutes", type=float, default=7.75, help="The limit of each part.")
     parser.add_argument("--small", action="store_true", help="A dry run that suits a CPU, and is too short to learn.")
     options = parser.parse_args()
-    small, half = options.small, {"dtype": "bfloat16"}
-    published = {"config": "viewx-paper", "updates": 1, **({"learner": {"num_envs": 1, "unroll": 2}} if small else {})}
-    preset = {"base": "accelerator", "seeds": "0-3"}
-    if small:
-        preset |= {"seeds": 0, "frames": 256, "learner": {"num_envs": 8}}
-    rate = functools.partial(ours.training, preset, updates=2 if small else 8)
-    dry_table = "--frames", "256", "--set", "learner.num_envs=4", "--env", "MiniGrid-Empty-5x5-v0"
-    measurements = {
-        # First, since its process needs the device, which this one keeps once it has used it.
-        "table4": functools.partial(table4, *(dry_table if small else ["study-table4"])),
-        "machine": ours.provenance,
-        "parity": parity,
-        "learning": functools.partial(learning, preset),
-        "1_seeds": functools.partial(rate, seeds=0),
-        "profile": functools.partial(profile, preset, options.out.with_suffix(".profile")),
-    }
-    for seeds in () if small else (64, 256, 16):
-        measurements[f"{seeds}_seeds"] = functools.partial(rate, seeds=f"0-{seeds - 1}")
-    measurements["environment"] = functools.partial(
-        ours.environment, "MiniGrid-MultiRoom-N6-v0", 16 if small else 65_536
-    )
-    measurements["published_network"] = functools.partial(ours.training, **published)
-    if not small:
-        measurements["64_seeds_bfloat16"] = functools.partial(rate, seeds="0-63", network=half)
-        measurements["published_network_bfloat16"] = functools.partial(ours.training, **published, network=half)
-
-    results, deadline = {}, time.monotonic() + 60 * options.minutes
+    if strangers := set(options.parts) - set(PARTS):
+        parser.error(f"there is no part {min(strangers)!r}. Choose from: {', '.join(PARTS)}.")
+    if options.small and options.out == parser.get_default("out"):
+        parser.error("--small needs an --out of its own, or its results would stand for the real ones.")
+    results = json.loads(options.out.read_text()) if options.out.exists() else {}
     options.out.parent.mkdir(parents=True, exist_ok=True)
-    for name, measure in measurements.items():
-        results[name] = measure() if time.monotonic() < deadline else {"skipped": "out of time"}
-        print(name, results[name], flush=True)
-        options.out.write_text(json.dumps(results, indent=1) + "\n")
-    results["h100_targets"] = against_targets(results)
-    print(results["h100_targets"])
-    options.out.write_text(json.dumps(results, indent=1) + "\n")
-    sys.exit(not (results["parity"].get("passed") and (small or results["learning"].get("passed"))))
+    seconds, problems = 60 * options.minutes, []
+    for part in options.parts or PARTS:
+        saved, deadline = results.setdefault(part, {}), time.monotonic() + seconds
+        for name, measurement in measurements(part, options.runs, seconds - _SECONDS_TO_SAVE, options.small).items():
+            if name not in saved or "unfinished" in saved[name]:
+                saved[name] = measured(measurement, max(1, deadline - time.monotonic()))
+                results["h100_targets"] = against_targets(results)
+                options.out.write_text(json.dumps(results, indent=1) + "\n")
+            print(part, name, saved[name], flush=True)
+            if "unfinished" in saved[name] or saved[name].get("passed") is False:
+                problems.append(f"{part}: {name}")
+            if "unfinished" in saved[name] and part != "rates":  # What follows needs it.
+                break
+    print(results.get("h100_targets"))
+    sys.exit(f"Unfinished or failed: {'; '.join(problems)}." if problems else 0)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
-"""Compile one update for an H100 on a machine that has none: python benchmarks/h100.py CONFIG_AS_JSON SEEDS
+"""Compile one update for an H100 on a machine that has none: python benchmarks/h100.py CONFIG SEEDS OPTIONS
 
-It prints the counts of `kernels.py` as JSON. It needs JAX's CUDA plugin, but no driver and no GPU.
+CONFIG and XLA's OPTIONS are JSON, and so are the counts that it prints. It needs JAX's CUDA plugin, but no driver.
 """
 
 import collections
@@ -67,7 +67,7 @@ def _totals(work: list[Work], frames: int) -> dict[str, int]:
     }
 
 
-def compiled_update(config: dict[str, Any], seeds: int) -> tuple[Any, str, float]:
+def compiled_update(config: dict[str, Any], seeds: int, options: dict[str, Any]) -> tuple[Any, str, float]:
     """The trainer, the text of its update over `seeds` seeds, and the CPU seconds that tracing and compiling took."""
     jax.config.update("jax_enable_compilation_cache", False)
     trainer = jaxplore.make_trainer(config)
@@ -76,7 +76,7 @@ def compiled_update(config: dict[str, Any], seeds: int) -> tuple[Any, str, float
         state = jax.tree.map(lambda leaf: jax.ShapeDtypeStruct((seeds, *leaf.shape), leaf.dtype), state)
         update = jax.vmap(update)
     state, began = on_an_h100(state), _cpu_seconds()
-    text = jax.jit(update, donate_argnums=0).lower(state).compile().as_text()
+    text = jax.jit(update, donate_argnums=0).lower(state).compile(options).as_text()
     return trainer, text, _cpu_seconds() - began
 
 
@@ -99,5 +99,5 @@ def counts(trainer: Any, text: str, seeds: int) -> dict[str, Any]:
 
 if __name__ == "__main__":
     seed_count = int(sys.argv[2])
-    trainer, text, seconds = compiled_update(json.loads(sys.argv[1]), seed_count)
+    trainer, text, seconds = compiled_update(json.loads(sys.argv[1]), seed_count, json.loads(sys.argv[3]))
     print(json.dumps(counts(trainer, text, seed_count) | {"compile_cpu_seconds": round(seconds, 1)}))

@@ -8,7 +8,6 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
-from chain import chain_of
 from timing import seconds_per_call
 
 import jaxplore
@@ -66,13 +65,6 @@ def training(config: Any = None, updates: int = 8, **overrides: Any) -> dict[str
         "program_megabytes": batch.bytes_per_device / 1e6,
         "peak_megabytes": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3,
     }
-
-
-def chain(config: Any = None, **overrides: Any) -> dict[str, int]:
-    """Of one seed's update."""
-    trainer = jaxplore.make_trainer(config, **overrides)
-    state = jax.eval_shape(trainer.init, jax.ShapeDtypeStruct((), "uint32"))
-    return {"frames": trainer.frames_per_update, **chain_of(trainer.update, state)._asdict()}
 
 
 def stages(**overrides: Any) -> dict[str, float]:

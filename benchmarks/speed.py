@@ -5,14 +5,12 @@ history, and a quiet machine.
 """
 
 import argparse
-import compileall
 import csv
 import functools
 import json
 import os
 import platform
 import re
-import shutil
 import statistics
 import subprocess
 import sys
@@ -23,6 +21,7 @@ from pathlib import Path
 from typing import Any
 
 from peers import PACKAGES
+from release import trees
 
 from jaxplore import LearnedBonus
 from jaxplore.bonuses import BONUSES
@@ -33,7 +32,6 @@ CORES = sorted(os.sched_getaffinity(0))[:2]
 DEFAULT_TASK = "MiniGrid-KeyCorridorS3R3-v0"
 NUM_ENVS = 256
 ROUNDS = 5
-RELEASE = "022995b"
 BATCH = PPO().model_dump(include={"num_envs", "unroll", "epochs", "minibatches"})
 TASKS = {
     "MiniGrid-KeyCorridorS6R3-v0": ["navix"],
@@ -55,12 +53,7 @@ class Benchmark:
 
     @functools.cached_property
     def _trees(self) -> dict[str, Path]:
-        archive = subprocess.run(["git", "archive", RELEASE], cwd=HERE.parent, check=True, capture_output=True).stdout
-        subprocess.run(["tar", "-x", "-C", self._release], input=archive, check=True)
-        trees = {"release": self._release, "now": HERE.parent}
-        for tree in trees.values():  # As installing would.
-            compileall.compile_dir(tree / "jaxplore", quiet=1)
-        return trees
+        return trees(self._release)
 
     def _measure(
         self, python: Any, script: str, function: str, cores: list[int], arguments: Any, tree: Path = HERE.parent
@@ -135,17 +128,6 @@ class Benchmark:
             for task in ("MiniGrid-DoorKey-8x8-v0", "MiniGrid-DoorKey-16x16-v0")
         }
 
-    def chain(self) -> Any:
-        """The dependent steps of an update on a GPU."""
-        release = self._trees["release"]
-        for script in ("chain.py", "released_chain.py"):
-            shutil.copy(HERE / script, release / "benchmarks")
-        return {
-            "release": self._measure(sys.executable, "released_chain.py", "accelerator", CORES, {}, release),
-            "accelerator": self.ours("chain", config="accelerator"),
-            "default": self.ours("chain", env="MiniGrid-KeyCorridorS4R3-v0"),
-        }
-
     def convolutions(self) -> Any:
         return {
             method: self.ours("training", config="published-impala", updates=1, network={"convolution": method})
@@ -213,15 +195,11 @@ def _race(tree: Path, seed: int) -> dict[str, float]:
 
 
 PARTS = [name for name in vars(Benchmark) if not name.startswith("_") and name not in ("ours", "peer")]
-WITHIN = {"peer_training": "training"}
-"""What is measured only as a share of another part."""
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--only", nargs="+", choices=[*PARTS, *WITHIN], default=PARTS, help="Other parts keep their saved results."
-    )
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS, help="Other parts keep their saved results.")
     parser.add_argument("--out", type=Path, default=HERE / "results/speed.json")
     parser.add_argument("--peers", type=Path, default=HERE.parent / ".venv-peers", help="The peers' environment.")
     options = parser.parse_args()
@@ -231,7 +209,7 @@ def main() -> None:
     processor = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text()) or [platform.machine()]
     results["machine"] = benchmark.ours("provenance") | {"cpu": processor[0], "cores": len(CORES)}
     options.out.parent.mkdir(parents=True, exist_ok=True)
-    for part in dict.fromkeys(WITHIN.get(name, name) for name in options.only):
+    for part in options.only:
         results[part] = getattr(benchmark, part)()
         options.out.write_text(json.dumps(results, indent=1) + "\n")
 

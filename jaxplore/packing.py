@@ -61,7 +61,7 @@ def _from_words(words: Array, like: Any) -> Array:
 
 
 def pack(tree: PyTree, rows: int) -> tuple[PyTree, Callable[[PyTree], PyTree]]:
-    """The scalars and small arrays [rows, ...] of `tree` side by side, bit for bit, and the function that takes them apart again.
+    """The scalars and small arrays [rows, ...] of `tree` side by side, bit for bit, and the function that undoes it.
 
     That function also takes a stack of packed trees, as a scan gives. No gradient passes through.
     """

@@ -57,7 +57,7 @@ class DEIR(LearnedBonus):
 
     def histories(self, params: PyTree, start: Array, embeddings: Array, first: Array) -> Array:
         """h after each of `embeddings` [T, B, size]."""
-        return jnp.asarray(self._core().apply(params["core"], start, embeddings, first))
+        return self._core().apply(params["core"], start, embeddings, first)[0]
 
     def reward(self, state: DEIRState, trajectory: Trajectory, key: Key) -> tuple[DEIRState, Array]:
         e, next_e = self.embedding.embed_steps(state.params, trajectory)

@@ -23,11 +23,11 @@ def _forward(gates: Array, x: Array, state: Array, first: Array) -> tuple[tuple[
     share, new, highway = _activated(gates)
     kept = jnp.where(first[..., None], 0, 1 - share)
     states = decayed_sums(kept, share * new, state)
-    return (states, (x + highway * (states - x)).astype(x.dtype)), (gates, x, state, first, kept, states)
+    return (states, (x + highway * (states - x)).astype(x.dtype)), (gates, x, state, kept, states)
 
 
 def _backward(saved: tuple, gradients: tuple[Array, Array]) -> tuple[Array, Array, Array, None]:
-    (gates, x, state, first, kept, states), (d_states, d_output) = saved, gradients
+    (gates, x, state, kept, states), (d_states, d_output) = saved, gradients
     # The barrier has the activations computed again where they are used, which a GPU does faster than it reads them.
     share, new, highway = _activated(jax.lax.optimization_barrier(gates))
     kept_next = jnp.pad(kept[1:], ((0, 1), (0, 0), (0, 0)))

@@ -97,6 +97,8 @@ class Config(RunOptions):
     variants: dict[str, Variant]
     notices: tuple[str, ...] = Field((), exclude=True)
     """How it was read, where that may surprise. `train` says these, and keeps them in the manifest."""
+    chose_wide_batch: bool = Field(False, exclude=True)
+    """Whether `train` put the wide batch under the command. The manifest keeps it, so that the command resumes."""
 
     def to_mapping(self) -> dict[str, Any]:
         """What `config.yaml` holds. Resolving it gives this config again."""

@@ -1,7 +1,6 @@
 """Evaluation during training. A batch's agents play the episodes that `jaxplore eval` would, where they train."""
 
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from typing import Any, NamedTuple
 
@@ -13,7 +12,7 @@ from jaxplore.envs.options import EnvOptions
 from jaxplore.runs.metrics_file import Row
 from jaxplore.runs.player import Player
 from jaxplore.training.batch import Batch
-from jaxplore.training.compiling import compiled
+from jaxplore.training.compiling import compile_in_background
 from jaxplore.training.flat import Flat, unflatten
 from jaxplore.training.rollout import ActorState
 from jaxplore.types import Array, PyTree, Spec
@@ -66,9 +65,11 @@ class _TaskEvaluation:
         episodes = jax.tree.map(
             lambda leaf: jax.ShapeDtypeStruct(leaf.shape, leaf.dtype, sharding=layout.sharding()), starting.out_info
         )
-        with ThreadPoolExecutor() as threads:
-            traced = starting, advance.trace(weights, episodes, noise=noise)
-            self._programs = list(threads.map(compiled, traced, (True, False)))
+        programs = [
+            compile_in_background(starting, runs_once=True),
+            compile_in_background(advance.trace(weights, episodes, noise=noise), runs_once=False),
+        ]
+        self._programs = [program.result() for program in programs]
 
     def means(self, state: Flat, check: Callable[[], None]) -> np.ndarray:
         """[agents, columns]."""

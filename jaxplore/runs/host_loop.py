@@ -6,8 +6,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
+import jax
 import numpy as np
 
+from jaxplore.cores import core_count
 from jaxplore.errors import Interrupted, RunError, warn
 from jaxplore.networks.agent import describe_policy
 from jaxplore.runs import machine, processes, transfer
@@ -31,6 +33,8 @@ from jaxplore.training.flat import Flat
 from jaxplore.training.trainer import Hyperparameters
 
 _CHUNK_SECONDS = 1.0
+_MOST_AHEAD = 7
+"""Groups that compile before their turn. Each takes up to a gigabyte of the host's memory while it does."""
 
 
 def run_plan(
@@ -80,12 +84,13 @@ class _HostLoop:
             group, began = self.groups[index], time.monotonic()
             self._stop_if(processes.largest(self.stop.signal))
             checkpoint = self._newest(group)
+            has_work = not checkpoint or checkpoint.update < self._updates(group)
+            if has_work:
+                self._compile(index, is_fresh=not checkpoint)
             if not checkpoint and (parts := self.plan.narrowed(group)) != [group]:
                 self.groups[index : index + 1] = parts
                 processes.by_leader(lambda: self.folder.write_manifest(self.folder.manifest(), self.groups))
                 continue
-            updates = self.plan.config.variants[group.agents[0][0]].updates
-            has_work = not checkpoint or checkpoint.update < updates
             metrics = MetricsFile(self.folder.metrics_file, self.plan.columns)
             with Recorder(self.folder, self.plan.config, group, metrics, self.progress) as recorder:
                 if has_work:
@@ -98,6 +103,30 @@ class _HostLoop:
                             return
                 processes.by_leader(partial(recorder.finish, has_work))
             index += 1
+
+    def _updates(self, group: Group) -> int:
+        return self.plan.config.variants[group.agents[0][0]].updates
+
+    def _compile(self, index: int, is_fresh: bool) -> None:
+        """Wait for this group's programs. Those of the next few compile beside them, and go on while it trains."""
+        group, began, ahead = self.groups[index], time.monotonic(), self._groups_ahead(index)
+        self.plan.keep_only([group, *ahead])
+        programs = self.plan.batch(group).begin_compiling(start=is_fresh)
+        if has_to_wait := not all(program.done() for program in programs):
+            self.progress.say("Compiling, unless the program is in the cache. That can take a minute.")
+        for later, is_later_fresh in ahead.items():
+            self.plan.batch(later).begin_compiling(start=is_later_fresh)
+        self.plan.batch(group).compile(start=is_fresh)
+        if has_to_wait:
+            self.progress.say(f"The program was ready after {time.monotonic() - began:.0f} s.")
+
+    def _groups_ahead(self, index: int) -> dict[Group, bool]:
+        """The next unfinished groups, one for each spare core, and whether each has yet to start."""
+        if jax.process_count() > 1:  # They tune a program together, so they must compile in one order.
+            return {}
+        saved = self.folder.updates_saved()
+        unfinished = [group for group in self.groups[index + 1 :] if saved[group.name] < self._updates(group)]
+        return {group: not saved[group.name] for group in unfinished[: np.clip(core_count() - 1, 1, _MOST_AHEAD)]}
 
     @contextlib.contextmanager
     def _simulators(self, group: Group, checkpoint: Checkpoint | None) -> Iterator[tuple[Callable, Callable | None]]:
@@ -161,7 +190,6 @@ class _HostLoop:
         update = checkpoint.update if checkpoint else 0
         began -= checkpoint.meta["seconds"] if checkpoint else 0
         processes.by_leader(partial(recorder.begin, batch.shapes.columns, checkpoint))
-        batch.compile(start=False)  # Here, so that it does not count toward the first chunk's speed.
 
         per_row, per_save = recorder.updates_per_row, recorder.updates_per_save
         per_eval = per_row * max(1, (config.eval.every_frames or 2**62) // variant.learner.frames_per_update // per_row)

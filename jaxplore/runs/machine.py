@@ -10,6 +10,7 @@ from typing import Any
 
 import jax
 import psutil
+from jax.experimental.compilation_cache import compilation_cache
 
 from jaxplore.errors import warn
 
@@ -19,17 +20,25 @@ _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
 def use_compilation_cache() -> None:
-    """A folder that the user has chosen through JAX's own settings wins."""
+    """What the user has chosen through JAX's own settings wins."""
+    if "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS" not in os.environ:
+        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)  # By default it keeps only slow programs.
     if jax.config.values["jax_compilation_cache_dir"] is None:
         home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
         jax.config.update("jax_compilation_cache_dir", str(home / "jaxplore"))
+        compilation_cache.reset_cache()  # JAX may have compiled something already, and found that it has no cache.
+
+
+def platform() -> str:
+    """`cpu`, `gpu` or `tpu`."""
+    return jax.default_backend()
 
 
 def describe_devices() -> str:
     devices = jax.devices()
-    platform, kind = devices[0].platform, devices[0].device_kind
+    name, kind = devices[0].platform, devices[0].device_kind
     hosts = f" in {jax.process_count()} processes" if jax.process_count() > 1 else ""
-    return f"{len(devices)} × {platform}{'' if kind == platform else f' ({kind})'}{hosts}"
+    return f"{len(devices)} × {name}{'' if kind == name else f' ({kind})'}{hosts}"
 
 
 def warn_of_idle_gpu() -> None:

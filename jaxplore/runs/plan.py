@@ -14,7 +14,7 @@ from jaxplore.runs.evaluation import evaluation_columns
 from jaxplore.runs.folder import Group
 from jaxplore.runs.saved_agents import first_weights, load_explorer
 from jaxplore.training.batch import Batch, Shapes
-from jaxplore.training.layout import OverEnvs, OverSeeds
+from jaxplore.training.layout import Layout, OverEnvs, OverSeeds
 from jaxplore.training.trainer import Trainer
 from jaxplore.training.variant import Variant
 
@@ -45,7 +45,7 @@ class Plan:
             for name, variant in config.variants.items()
             if variant.init and (seeds := [seed for seed in config.seeds if (name, seed) not in saved])
         }
-        self._last_batch: Batch | None = None
+        self._batches: dict[tuple[Shapes, Layout], Batch] = {}
 
     def policies(self) -> list[Policy]:
         return [shapes.trainer.policy for shapes in self._shapes.values()]
@@ -127,11 +127,18 @@ class Plan:
         return [Group(f"{group.name}-{index}", *part) for index, part in enumerate(parts)]
 
     def batch(self, group: Group) -> Batch:
+        if (program := self._program(group)) not in self._batches:
+            self._batches[program] = Batch(*program)
+        return self._batches[program]
+
+    def keep_only(self, groups: Sequence[Group]) -> None:
+        """Forget the programs of all other groups, since a long sweep's would fill the memory."""
+        wanted = set(map(self._program, groups))
+        self._batches = {program: batch for program, batch in self._batches.items() if program in wanted}
+
+    def _program(self, group: Group) -> tuple[Shapes, Layout]:
         shapes, count = self._shapes[self._structures[group.agents[0][0]]], len(group.agents)
         # Every process must hold a share, even if it is only padding.
         devices = self._devices if jax.process_count() > 1 else self._devices[: -(-group.size // group.width)]
         over_seeds = OverSeeds(devices, count, group.width, group.room)
-        layout = self._over_envs if self._over_envs and count == 1 else over_seeds
-        if not self._last_batch or (self._last_batch.shapes, self._last_batch.layout) != (shapes, layout):
-            self._last_batch = Batch(shapes, layout)
-        return self._last_batch
+        return shapes, self._over_envs if self._over_envs and count == 1 else over_seeds

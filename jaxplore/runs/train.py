@@ -22,6 +22,7 @@ from jaxplore.runs.plan import Plan
 from jaxplore.runs.progress import Progress
 from jaxplore.runs.run import Run
 from jaxplore.runs.sinks import sink_classes
+from jaxplore.runs.wide_batch import WIDE_BATCH, suited_to
 
 
 def train(
@@ -101,17 +102,18 @@ def _train(
     keys = {key.split(".")[0] for override in overrides for key in flatten(override)}
     inherits = source is None and keys <= {"frames", *RUN_KEYS[1:]}
 
-    def settle() -> Config:
+    def settle(platform: str) -> Config:
         folder.check_usable(resume)
         if not folder.is_started:
-            return as_started(config)
-        saved = resolve(folder.config_file)[0]
-        wanted = resolve(saved if inherits else source, *overrides, first_format=folder.first_format())[0]
+            return as_started(suited_to(platform, config, bool(source), overrides))
+        saved, base = resolve(folder.config_file)[0], source or (WIDE_BATCH if folder.chose_wide_batch() else None)
+        wanted = resolve(saved if inherits else base, *overrides, first_format=folder.first_format())[0]
         return as_resumed(wanted, saved, folder.first_format())
 
     # Among several processes only the leader may look at the folder, and the leader is not known before they join.
-    settled = config if config.devices.distributed else settle()
-    for notice in settled.notices:
+    # Nor is the device, since asking for it would start JAX before its devices are set up.
+    settled = config if config.devices.distributed else settle("cpu")
+    for notice in (said := settled.notices):
         warn(notice)
     sink_classes(settled.log)
     for variant in settled.variants.values():
@@ -124,11 +126,17 @@ def _train(
         processes.join()
         machine.warn_of_unclaimed_gpus(processes.devices_of_this_host())
         folder = RunFolder(Path(processes.by_leader(lambda: str(folder.path))))
-        mapping = processes.by_leader(lambda: settle().to_mapping())
-        settled = resolve(mapping)[0].model_copy(update={"notices": settled.notices})
+    platform = machine.platform()
+    if settled.devices.distributed:
+        settled = _of_the_leader(lambda: settle(platform))
+    elif platform != "cpu":
+        settled = settle(platform)
+    for notice in settled.notices:
+        if notice not in said:
+            warn(notice)
 
     def saved_config() -> Config | None:
-        if settle().to_mapping() != settled.to_mapping():
+        if settle(platform).to_mapping() != settled.to_mapping():
             raise UsageError(f"Another process has changed {folder.path}.")
         return resolve(folder.config_file)[0] if folder.is_started else None
 
@@ -142,6 +150,17 @@ def _train(
             warn_of_repeated_levels(task, task.levels.held_out().numbers(settled.eval.episodes))
     run_plan(plan, folder, progress, saved_config, callback)
     return processes.by_leader(lambda: Run(folder.path, trust))
+
+
+def _of_the_leader(settle: Callable[[], Config]) -> Config:
+    """It travels as a mapping, since a config may hold classes that cannot be pickled."""
+
+    def in_parts() -> tuple[dict[str, Any], dict[str, Any]]:
+        config = settle()
+        return config.to_mapping(), {"notices": config.notices, "chose_wide_batch": config.chose_wide_batch}
+
+    mapping, unsaved = processes.by_leader(in_parts)
+    return resolve(mapping)[0].model_copy(update=unsaved)
 
 
 def _fresh_path(config: Config) -> Path:

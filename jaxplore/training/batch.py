@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future
 from typing import Any
 
 import jax
@@ -11,7 +11,7 @@ import numpy as np
 from jax.experimental import multihost_utils
 
 from jaxplore.training.bonus_training import env_axes
-from jaxplore.training.compiling import compiled
+from jaxplore.training.compiling import compile_in_background
 from jaxplore.training.flat import Flat, flatten, names, unflatten
 from jaxplore.training.layout import Layout, OverEnvs, seeds_by_slot
 from jaxplore.training.trainer import Hyperparameters, Trainer, TrainState
@@ -69,7 +69,7 @@ class Batch:
             chunk.trace(arrays, hyperparameters, stacked(np.True_), length=np.int32(0)),
             start.trace(hyperparameters, explorer_params),
         ]
-        self._compiled: list[Any] = []
+        self._programs: list[Future[Any]] = []
 
     def _start(self, hyperparameters: Hyperparameters, explorer_params: PyTree) -> Flat:
         return _saved(self.trainer.start(hyperparameters, explorer_params))
@@ -91,17 +91,20 @@ class Batch:
             length *= is_used
         return jax.lax.fori_loop(0, length, step, (arrays, rows))
 
-    def compile(self, start: bool = True) -> None:
-        """Compile the chunk and, side by side with it, the start that a resumed run does without."""
-        with ThreadPoolExecutor() as threads:
-            missing = self.traced[len(self._compiled) : 1 + start]
-            self._compiled += threads.map(lambda each: compiled(each, runs_once=each is self.traced[1]), missing)
+    def begin_compiling(self, start: bool = True) -> list[Future[Any]]:
+        """The chunk and, side by side with it, the start that a resumed run does without. It does not wait."""
+        for traced in self.traced[len(self._programs) : 1 + start]:
+            self._programs.append(compile_in_background(traced, runs_once=traced is self.traced[1]))
+        return self._programs
+
+    def compile(self, start: bool = True) -> list[Any]:
+        """The same programs, once they are ready."""
+        return [program.result() for program in self.begin_compiling(start)]
 
     @property
     def bytes_per_device(self) -> int:
         """The peak memory of a chunk, by the compiler's own account. Asking compiles it."""
-        self.compile()
-        use = self._compiled[0].memory_analysis()
+        use = self.compile()[0].memory_analysis()
         return use.argument_size_in_bytes + use.output_size_in_bytes - use.alias_size_in_bytes + use.temp_size_in_bytes
 
     def _put(self, array: np.ndarray, sharding: Any) -> jax.Array:
@@ -117,14 +120,12 @@ class Batch:
         return jax.tree.map(lambda *leaves: self._put(np.stack(leaves), self.layout.sharding()), *trees)
 
     def start(self, hyperparameters: Hyperparameters, explorer_params: PyTree) -> Flat:
-        self.compile()
-        return self._compiled[1](hyperparameters, explorer_params)
+        return self.compile()[1](hyperparameters, explorer_params)
 
     def advance(self, state: Flat, hyperparameters: Hyperparameters, length: int) -> tuple[Flat, dict[str, np.ndarray]]:
         """Consumes `state`. Each metric comes back as (total, weight), [seeds, length, 2]."""
-        self.compile(start=False)
         is_used = self._put_padded(self._is_used, self.layout.sharding())
-        state, metrics = self._compiled[0](state, hyperparameters, is_used, length=np.int32(length))
+        state, metrics = self.compile(start=False)[0](state, hyperparameters, is_used, length=np.int32(length))
         rows = self.to_host({"rows": metrics})["rows"]
         return state, {name: rows[:, :length, index] for index, name in enumerate(self.shapes.columns)}
 

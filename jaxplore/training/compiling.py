@@ -1,41 +1,56 @@
-"""Compiling: how hard XLA works on a program, and never twice on the same one."""
+"""Compiling: in the background, with as much effort as a program is worth, and never twice for the same one."""
 
 import hashlib
+import os
 import threading
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 import jax
 
 _MOST_KEPT = 16
-_kept: dict[Any, jax.stages.Compiled] = {}
+_FUSION_AUTOTUNER = "xla_gpu_experimental_enable_fusion_autotuner"
+_kept: dict[Any, Future[jax.stages.Compiled]] = {}
 _lock = threading.Lock()
 
 
-def compiled(traced: jax.stages.Traced, runs_once: bool) -> jax.stages.Compiled:
+def compile_in_background(traced: jax.stages.Traced, runs_once: bool) -> Future[jax.stages.Compiled]:
     """A recent program with the same text is used again. Going by the text, no edit of a user's code is missed."""
-    lowered, options = traced.lower(), _options(runs_once)
+    lowered, options = traced.lower(), compiler_options(jax.default_backend(), runs_once)
     text = lowered.as_text()
     # The text does not hold the Python function behind a callback, nor constants that JAX passes as arguments.
     if "callback" in text or jax.config.values.get("jax_use_simplified_jaxpr_constants"):
-        return lowered.compile(options)
+        return _started(lowered, options)
     digest = hashlib.sha256(text.encode()).digest()
     key = digest, lowered.in_tree, lowered.out_tree, repr(options), jax.config.values["jax_default_device"]
     with _lock:
         program = _kept.pop(key, None)
-    program = program or lowered.compile(options)
-    with _lock:
+        if not program or (program.done() and program.exception()):
+            program = _started(lowered, options)
         _kept[key] = program
         if len(_kept) > _MOST_KEPT:
             del _kept[next(iter(_kept))]
     return program
 
 
-def _options(runs_once: bool) -> dict[str, Any]:
-    """On a CPU, a short run would otherwise spend most of its time compiling."""
+def _started(lowered: jax.stages.Lowered, options: dict[str, Any]) -> Future[jax.stages.Compiled]:
+    """On a thread of its own. XLA releases the interpreter's lock while it compiles."""
+    thread = ThreadPoolExecutor(1)
+    program = thread.submit(lowered.compile, options)
+    thread.shutdown(wait=False)
+    return program
+
+
+def compiler_options(platform: str, runs_once: bool = False) -> dict[str, Any]:
+    """With XLA's defaults, a short run would spend most of its time compiling."""
     options: dict[str, Any] = {}
-    if jax.default_backend() == "cpu" and not jax.config.read("jax_disable_most_optimizations"):
+    if platform == "cpu" and not jax.config.read("jax_disable_most_optimizations"):
         # LLVM's default level, 3, takes up to twice as long as 2, and its code is no faster.
         options["xla_backend_optimization_level"] = 0 if runs_once else 2
         if runs_once and jax.__version_info__[:2] == (0, 10):  # Its older code generator is quicker still.
             options["xla_cpu_use_fusion_emitters"] = False
+    # It compiles each sum and transpose in several ways to time them, and ours are too small for that to pay. XLA
+    # refuses an option that it has dropped, so this experimental one is set only for versions known to have it.
+    if platform == "gpu" and jax.__version_info__ < (0, 13) and _FUSION_AUTOTUNER not in os.getenv("XLA_FLAGS", ""):
+        options[_FUSION_AUTOTUNER] = False
     return options

@@ -65,7 +65,7 @@ def test_the_agnostic_preset_is_the_agent_of_the_manual_and_its_earlier_runs_res
 
 def test_a_users_file_with_the_name_of_a_preset_is_read_as_it_stands():
     path = write_config({"base": "parts/wide-batch"}, "./agnostic.yaml")
-    assert variant_of(path, 3).bonus.lam == 1 and variant_of(path, 3).network.core == "mingru"
+    assert variant_of(path, 3).bonus.lam == 1 and variant_of(path, 3).network.core == "highway"
 
 
 def test_an_earlier_run_of_ec_or_made_keeps_its_form_and_a_new_one_can_ask_for_it():

@@ -6,7 +6,9 @@ from jaxplore.recurrence import decayed_sums
 
 
 @pytest.mark.usefixtures("either_back_end")
-@pytest.mark.parametrize(("steps", "reverse"), [(1, False), (2, True), (13, False), (300, True)])
+@pytest.mark.parametrize(
+    ("steps", "reverse"), [(1, False), (2, True), (7, True), (13, False), (36, False), (300, True)]
+)
 def test_decayed_sums_equal_a_plain_loop(steps, reverse):
     random = np.random.default_rng(steps)
     decays = (random.uniform(0.9, 1, (steps, 3, 1)) * (random.random((steps, 3, 1)) > 0.05)).astype(np.float32)

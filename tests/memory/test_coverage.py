@@ -6,6 +6,7 @@ from jaxplore.memory import CoverageMap, MetricCoverageMap
 from tests.envs.solver import farama, solve
 
 
+@pytest.mark.usefixtures("either_back_end")
 def test_increments_sum_to_the_area_that_farama_shows():
     env, random, rows, areas = farama("MiniGrid-MultiRoom-N4-S6-v0"), np.random.default_rng(0), [], []
 
@@ -33,6 +34,35 @@ def test_increments_sum_to_the_area_that_farama_shows():
         np.add.reduceat(np.asarray(newly_seen[:, 0]), starts).tolist()
         == np.array(areas)[np.roll(starts, -1) - 1].tolist()
     )
+
+
+@pytest.mark.usefixtures("either_back_end")
+@pytest.mark.parametrize("size", [1, 3, 8, 31])
+def test_any_moves_and_views_cover_what_a_set_of_cells_does(size):
+    random, (unrolls, steps, count) = np.random.default_rng(size), (4, 9, 5)
+    coverage = CoverageMap(2 * unrolls * steps, size)
+    state, update = coverage.init(count), jax.jit(coverage.update)
+    poses, seen = [None] * count, [None] * count
+
+    def cells(view, place, ahead):
+        """In the complex plane, where a turn to the right multiplies by 1j."""
+        return {place + ahead * (size - 1 - y + 1j * (x - size // 2)) for x, y in np.argwhere(view)}
+
+    for unroll in range(unrolls):
+        first = random.random((steps, count)) < 0.12
+        first[0] |= unroll == 0
+        moves = random.integers(-1, 2, (steps, count, 3)) * [1, 1, size % 2]  # An even view has no middle to turn on.
+        view, next_view = random.random((2, steps, count, size, size)) < 0.6
+        state, newly_seen, area = update(state, first, np.float32(moves * [1, 1, np.pi / 2]), view, next_view)
+        for t, env in np.ndindex(steps, count):
+            if first[t, env]:
+                poses[env], seen[env] = (0, 1), set()
+            (place, ahead), (forward, rightward, turn), before = poses[env], moves[t, env], len(seen[env])
+            seen[env] |= cells(view[t, env], place, ahead) if first[t, env] else set()
+            poses[env] = place + ahead * (forward + 1j * rightward), ahead * [1, 1j, -1j][turn]
+            seen[env] |= cells(next_view[t, env], *poses[env])
+            assert (newly_seen[t, env], area[t, env]) == (len(seen[env]) - before, len(seen[env]))
+        assert state.seen.sum((1, 2)).tolist() == list(map(len, seen))
 
 
 def metric_area(moves, view, extent=64):

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from jaxplore.networks.cores import CORES, Core, recur
+from jaxplore.networks.highway import HighwayMinGRU
 from jaxplore.networks.layers import Convolution, orthogonal
 from jaxplore.networks.min_gru import MinGRU
 from tests.support import assert_same
@@ -70,11 +71,11 @@ def test_the_gates_of_a_core_equal_flaxs(kind):
     start = random.normal(size=(2, 3 * CORES[kind][2])).astype(np.float32)
     shapes = jax.eval_shape(core.init, KEY, start, x, first)["params"]
     params = jax.tree.map(lambda leaf: random.normal(size=leaf.shape).astype(np.float32), shapes)
-    ours, cell = core.apply({"params": params}, start, x, first), flaxs_cell(kind, params)
+    ours, cell = core.apply({"params": params}, start, x, first)[1], flaxs_cell(kind, params)
     carry = start if kind == "gru" else (start[:, 3:], start[:, :3])
     for t in range(6):
         carry, hidden = cell(jax.tree.map(lambda state: state * ~first[t, :, None], carry), x[t])
-        np.testing.assert_allclose(ours[t, :, :3], hidden, atol=1e-5)
+        np.testing.assert_allclose(ours[t], hidden, atol=1e-5)
 
 
 def test_seeds_get_flaxs_orthogonal_weights_without_a_batched_factorisation():
@@ -109,7 +110,36 @@ def test_the_min_gru_equals_a_plain_loop_and_so_does_its_gradient():
 
     results = [
         jax.jit(jax.value_and_grad(lambda *both, run=run: jnp.sin(run(*both)).sum(), (0, 1)))(params, start)
-        for run in (plain, lambda params, state: core.apply({"params": params}, state, x, first))
+        for run in (plain, lambda params, state: core.apply({"params": params}, state, x, first)[0])
+    ]
+    assert first.any() and np.abs(results[0][1][1]).max() > 0
+    assert_same(*results, rtol=1e-4, atol=1e-5)
+
+
+@pytest.mark.usefixtures("either_back_end")
+def test_the_highway_min_gru_equals_a_plain_loop_and_so_do_its_gradients():
+    core, random = HighwayMinGRU(3, "float32"), np.random.default_rng(0)
+    x, first = random.normal(size=(37, 2, 3)).astype(np.float32), random.random((37, 2)) < 0.1
+    start, kernel = (random.normal(size=shape).astype(np.float32) for shape in ((2, 3), (3, 9)))
+
+    def plain(kernel, state, x):
+        def step(state, now):
+            gate, new, highway = jnp.split(now[0] @ kernel, 3, -1)
+            share, highway = 1 / (1 + jnp.exp(np.array([0, 1.5, 3], np.float32) - gate)), 1 / (1 + jnp.exp(-highway))
+            state = (1 - share) * state * ~now[1][:, None] + share * jnp.tanh(new)
+            return state, (state, highway * state + (1 - highway) * now[0])
+
+        return jax.lax.scan(step, state, (x, first))[1]
+
+    def ours(kernel, state, x):
+        return core.apply({"params": {"gates": {"kernel": kernel}}}, state, x, first)
+
+    def score(states, outputs):
+        return jnp.sin(states).sum() + jnp.cos(outputs).sum()
+
+    results = [
+        jax.jit(jax.value_and_grad(lambda *inputs, run=run: score(*run(*inputs)), (0, 1, 2)))(kernel, start, x)
+        for run in (plain, ours)
     ]
     assert first.any() and np.abs(results[0][1][1]).max() > 0
     assert_same(*results, rtol=1e-4, atol=1e-5)

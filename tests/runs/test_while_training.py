@@ -1,6 +1,10 @@
 """Evaluation, the callback, kept checkpoints, and what is compiled only once."""
 
+import os
 import runpy
+import subprocess
+import sys
+import threading
 
 import jax
 import numpy as np
@@ -9,7 +13,7 @@ import pytest
 import jaxplore
 from jaxplore import analysis
 from jaxplore.training import compiling
-from tests.support import CORRIDOR, ROOT, assert_same, command, rows, train, write_config
+from tests.support import CORRIDOR, GRID, ROOT, assert_same, command, rows, train, write_config
 
 EVALUATED = {"eval": {"every_frames": 128, "episodes": 6}, "seeds": [0, 1], "frames": 288}
 
@@ -115,3 +119,45 @@ def test_a_simulator_on_the_host_is_evaluated_too():
     run = train(env="gym:CartPole-v1", **EVALUATED)
     expected = [seed["return_mean"] for seed in analysis.evaluate(run, episodes=6)[0]["seeds"]]
     assert run.curve("eval_return_mean")[1][:, -1] == pytest.approx(expected)
+
+
+def test_the_next_program_compiles_while_a_group_trains_and_a_finished_group_compiles_nothing(monkeypatch, capsys):
+    real, handed_over, first_row = jax.stages.Lowered.compile, [], threading.Event()
+
+    def compile_the_second_group_only_after_a_row(lowered, options):
+        handed_over.append(lowered)
+        assert "x7x" not in lowered.as_text() or first_row.wait(300)
+        return real(lowered, options)
+
+    def note(row):
+        seen.append((row["variant"], len(handed_over)))
+        first_row.set()
+
+    monkeypatch.setattr(jax.stages.Lowered, "compile", compile_the_second_group_only_after_a_row)
+    monkeypatch.setattr(compiling, "_kept", {})
+    seen, settings = [], {"sweep": {"network.core_size": [8, 7]}, "log": {"progress": True}}
+    train(**settings, callback=note)
+    assert seen[0] == ("network.core_size=8", 4) and seen[-1] == ("network.core_size=7", 4)
+    out = capsys.readouterr().out
+    assert out.index("Compiling") < out.index("frames/s")
+    compiling._kept.clear()
+    train(**settings, resume=True)
+    assert len(handed_over) == 4 and "Compiling" not in capsys.readouterr().out
+
+
+@pytest.mark.slow
+def test_a_second_run_of_a_command_takes_every_program_from_the_cache(tmp_path):
+    script = (
+        "import sys, jax; from jaxplore import cli; events = []; jax.numpy.ones(3) + 1\n"
+        "jax.monitoring.register_event_listener(lambda event, **_: events.append(event.rpartition('/')[2]))\n"
+        "try: cli.main()\n"
+        "finally: print(events.count('compile_requests_use_cache'), events.count('cache_hits'))"
+    )
+    variables = {name: value for name, value in os.environ.items() if "CACHE" not in name}
+    config, counts = write_config({**GRID, **EVALUATED}), []
+    for run in ("first", "second"):
+        arguments = [sys.executable, "-c", script, "train", config, "--out", run]
+        out = subprocess.check_output(arguments, env=variables | {"XDG_CACHE_HOME": str(tmp_path)}, text=True)
+        counts.append(list(map(int, out.split()[-2:])))
+    (asked, found_at_first), (asked_again, found) = counts
+    assert found_at_first < asked == asked_again == found and asked >= 4

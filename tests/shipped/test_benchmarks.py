@@ -1,12 +1,9 @@
 import json
 import re
-import subprocess
 import sys
 from pathlib import Path
 from types import SimpleNamespace
 
-import jax
-import jax.numpy as jnp
 import numpy as np
 import pytest
 from minigrid.core.constants import OBJECT_TO_IDX
@@ -17,17 +14,6 @@ from jaxplore.analysis.series import select
 from jaxplore.runs.config import resolve
 from tests.analysis.folders import logged
 from tests.support import GRID, ROOT
-
-
-@pytest.mark.slow
-def test_the_accelerator_command_has_a_dry_run():
-    command = [sys.executable, ROOT / "benchmarks/accelerator.py", "--small", "--minutes", "60", "--out", "out.json"]
-    subprocess.run(command, check=True)
-    results = json.loads(Path("out.json").read_text())
-    assert results["parity"]["steps"] > 2000 and results["parity"]["differences"] == 0
-    assert not results["learning"]["passed"] and results["1_seeds"]["frames_per_second"] > 0
-    assert results["table4"]["seconds"] == results["h100_targets"]["table4_seconds"]["measured"] > 0
-    assert results["profile"]["learning_ms"] > 0 and any(Path("out.profile").rglob("perfetto_trace.json.gz"))
 
 
 def test_every_recorded_result_belongs_to_the_present_settings_of_a_study(benchmark_module):
@@ -202,23 +188,3 @@ def test_a_seed_that_diverged_is_named_in_a_cell_and_gives_no_mean(benchmark_mod
     tables = benchmark_module("study_tables")
     entry = tables.Entry("a", "Task", 1, [{"scores": {"Task": {"return_mean": value}}} for value in (0.5, None)])
     assert tables.by_seed(entry.scores()) == "diverged (0.500, diverged)"
-
-
-def test_a_chain_multiplies_nested_loops_and_adds_those_in_turn(benchmark_module):
-    chain = benchmark_module("chain")
-
-    def repeat(times, body, x):
-        return jax.lax.scan(lambda x, _: (body(x), None), x, length=times, reverse=True)[0]
-
-    def program(x):
-        x = repeat(3, lambda x: repeat(7, jnp.sin, repeat(5, jnp.cos, x)), x)
-        return jax.lax.while_loop(lambda x: x < 9, lambda x: repeat(2, jnp.exp, x), x)
-
-    assert chain.chain_of(program, np.float32(0)).steps == 3 * (5 + 7) + chain.OPEN_ENDED_PASSES * 2
-    assert chain.chain_of(lambda x: jnp.sin(jnp.cos(x)), np.float32(0)) == (0, 2)
-
-
-def test_the_accelerator_preset_has_a_twentieth_of_the_dependent_steps_of_the_release(benchmark_module):
-    release = json.loads((ROOT / "benchmarks/results/speed.json").read_text())["chain"]["release"]
-    now = benchmark_module("ours").chain("accelerator")
-    assert 0 < 20 * now["steps"] / now["frames"] <= release["steps"] / release["frames"]

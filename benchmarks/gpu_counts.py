@@ -1,0 +1,120 @@
+"""Count what training would do on an H100, on a Linux machine with no GPU: python benchmarks/gpu_counts.py [PART...]
+
+Each case is one update, compiled by `h100.py`. That needs JAX's CUDA plugin: pip install 'jax[cuda12]==0.11.2'.
+Results are saved as they come, and a case that has one is not compiled again.
+"""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from importlib import metadata
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from release import ROOT, trees
+
+from jaxplore.bonuses import BONUSES
+from jaxplore.training.compiling import compiler_options
+
+RESULTS = ROOT / "benchmarks/results/gpu-counts.json"
+_TASKS: dict[str, dict[str, Any]] = {
+    "MultiRoom-N12-S10": {"env": "MiniGrid-MultiRoom-N12-S10-v0"},
+    "ObstructedMaze-Full": {"env": "MiniGrid-ObstructedMaze-Full-v0"},
+    "Dynamic-Obstacles-8x8": {"env": "MiniGrid-Dynamic-Obstacles-8x8-v0"},
+    "KeyCorridorS4R3 with noise": {"env": {"noise": 0.1}},
+    "A mixture of two": {"env": ["MiniGrid-KeyCorridorS4R3-v0", "MiniGrid-DoorKey-8x8-v0"]},
+    "gymnax CartPole": {"env": "gymnax:CartPole-v1", "bonus": "none"},
+    "navix DoorKey-8x8": {"env": "navix:Navix-DoorKey-8x8-v0"},
+    "xminigrid DoorKey-8x8": {"env": "xminigrid:MiniGrid-DoorKey-8x8"},
+    "Craftax-Classic": {"env": "craftax:Craftax-Classic-Symbolic-v1"},
+}
+_COMPILE_ROUNDS = 2
+
+
+class Case(NamedTuple):
+    config: dict[str, Any]
+    seeds: int = 1
+    tree: str = "now"
+
+
+def cases(part: str) -> dict[str, Case]:
+    preset = {"base": "accelerator"}
+    return {
+        "presets": {
+            "accelerator": Case(preset),
+            "accelerator, 32 seeds": Case(preset, 32),
+            "The CPU's defaults": Case({"env": "MiniGrid-KeyCorridorS4R3-v0"}),
+            "accelerator with IMPALA": Case(preset | {"learner": {"name": "impala", "num_envs": 1024, "unroll": 32}}),
+            "ViewX as published": Case({"base": "viewx-s4r3"}),
+        },
+        "bonuses": {name: Case(preset | {"bonus": name}) for name in BONUSES},
+        "tasks": {name: Case(preset | settings) for name, settings in _TASKS.items()},
+        "compiling": {
+            f"{tree}, round {number + 1}": Case(preset, tree=tree)
+            for number in range(_COMPILE_ROUNDS)
+            for tree in ("release", "now")
+        },
+    }[part]
+
+
+def counted(case: Case, tree: Path) -> dict[str, Any]:
+    """With the compiler options that `train` gives in that tree. The release gave none."""
+    options = compiler_options("gpu") if case.tree == "now" else {}
+    command = [
+        sys.executable,
+        ROOT / "benchmarks/h100.py",
+        json.dumps(case.config),
+        str(case.seeds),
+        json.dumps(options),
+    ]
+    done = subprocess.run(command, env={**os.environ, "PYTHONPATH": str(tree)}, capture_output=True, text=True)
+    return {"failed": done.stderr[-2000:]} if done.returncode else json.loads(done.stdout.splitlines()[-1])
+
+
+def compile_ratio(rounds: dict[str, Any]) -> float:
+    """Of the CPU time to compile an update now, to the release's."""
+    now, release = (
+        statistics.median(each["compile_cpu_seconds"] for name, each in rounds.items() if name.startswith(tree))
+        for tree in ("now", "release")
+    )
+    return now / release
+
+
+def _results(wanted: dict[str, Case], by_name: dict[str, Path], jobs: int) -> Iterator[tuple[str, dict[str, Any]]]:
+    with ThreadPoolExecutor(jobs) as threads:
+        names = {threads.submit(counted, case, by_name[case.tree]): name for name, case in wanted.items()}
+        for future in as_completed(names):
+            yield names[future], future.result()
+
+
+def main() -> None:
+    parts = "presets", "bonuses", "tasks", "compiling"
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"By default all of: {', '.join(parts)}.")
+    parser.add_argument("--out", type=Path, default=RESULTS, help="Name a new file to count everything again.")
+    parser.add_argument("--jobs", type=int, default=1, help="How many compile at once. `compiling` always runs alone.")
+    options = parser.parse_args()
+    if strangers := set(options.parts) - set(parts):
+        parser.error(f"there is no part {min(strangers)!r}. Choose from: {', '.join(parts)}.")
+    results = json.loads(options.out.read_text()) if options.out.exists() else {}
+    results["jax"], failures = metadata.version("jax"), 0
+    with tempfile.TemporaryDirectory() as folder:
+        by_name = trees(Path(folder)) if "compiling" in (options.parts or parts) else {"now": ROOT}
+        for part in options.parts or parts:
+            saved = results.setdefault(part, {})
+            lacking = {name: case for name, case in cases(part).items() if "launches" not in saved.get(name, {})}
+            for name, result in _results(lacking, by_name, 1 if part == "compiling" else options.jobs):
+                saved[name], failures = result, failures + ("failed" in result)
+                print(name, {key: value for key, value in result.items() if key != "stages"}, flush=True)
+                options.out.write_text(json.dumps(results, indent=1) + "\n")
+    sys.exit(failures > 0)
+
+
+if __name__ == "__main__":
+    main()
