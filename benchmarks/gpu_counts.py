@@ -7,7 +7,6 @@ Results are saved as they come, and a case that has one is not compiled again.
 import argparse
 import json
 import os
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -26,7 +25,6 @@ RESULTS = ROOT / "benchmarks/results/gpu-counts.json"
 _TASKS: dict[str, dict[str, Any]] = {
     "MultiRoom-N12-S10": {"env": "MiniGrid-MultiRoom-N12-S10-v0"},
     "ObstructedMaze-Full": {"env": "MiniGrid-ObstructedMaze-Full-v0"},
-    "Dynamic-Obstacles-8x8": {"env": "MiniGrid-Dynamic-Obstacles-8x8-v0"},
     "KeyCorridorS4R3 with noise": {"env": {"noise": 0.1}},
     "A mixture of two": {"env": ["MiniGrid-KeyCorridorS4R3-v0", "MiniGrid-DoorKey-8x8-v0"]},
     "gymnax CartPole": {"env": "gymnax:CartPole-v1", "bonus": "none"},
@@ -34,7 +32,6 @@ _TASKS: dict[str, dict[str, Any]] = {
     "xminigrid DoorKey-8x8": {"env": "xminigrid:MiniGrid-DoorKey-8x8"},
     "Craftax-Classic": {"env": "craftax:Craftax-Classic-Symbolic-v1"},
 }
-_COMPILE_ROUNDS = 2
 
 
 class Case(NamedTuple):
@@ -55,11 +52,7 @@ def cases(part: str) -> dict[str, Case]:
         },
         "bonuses": {name: Case(preset | {"bonus": name}) for name in BONUSES},
         "tasks": {name: Case(preset | settings) for name, settings in _TASKS.items()},
-        "compiling": {
-            f"{tree}, round {number + 1}": Case(preset, tree=tree)
-            for number in range(_COMPILE_ROUNDS)
-            for tree in ("release", "now")
-        },
+        "compiling": {tree: Case(preset, tree=tree) for tree in ("release", "now")},
     }[part]
 
 
@@ -75,15 +68,6 @@ def counted(case: Case, tree: Path) -> dict[str, Any]:
     ]
     done = subprocess.run(command, env={**os.environ, "PYTHONPATH": str(tree)}, capture_output=True, text=True)
     return {"failed": done.stderr[-2000:]} if done.returncode else json.loads(done.stdout.splitlines()[-1])
-
-
-def compile_ratio(rounds: dict[str, Any]) -> float:
-    """Of the CPU time to compile an update now, to the release's."""
-    now, release = (
-        statistics.median(each["compile_cpu_seconds"] for name, each in rounds.items() if name.startswith(tree))
-        for tree in ("now", "release")
-    )
-    return now / release
 
 
 def _results(wanted: dict[str, Case], by_name: dict[str, Path], jobs: int) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -110,6 +94,8 @@ def main() -> None:
             saved = results.setdefault(part, {})
             lacking = {name: case for name, case in cases(part).items() if "launches" not in saved.get(name, {})}
             for name, result in _results(lacking, by_name, 1 if part == "compiling" else options.jobs):
+                if part != "compiling":  # The others may have shared the machine.
+                    result.pop("compile_cpu_seconds", None)
                 saved[name], failures = result, failures + ("failed" in result)
                 print(name, {key: value for key, value in result.items() if key != "stages"}, flush=True)
                 options.out.write_text(json.dumps(results, indent=1) + "\n")

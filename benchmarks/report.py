@@ -3,7 +3,7 @@
 A table stands between a marker and `<!-- end -->`. The marker is `<!-- TABLE of STUDY... -->`, or else
 `<!-- FILE.json METRIC... -->` for the output of `jaxplore eval --json`.
 `<!-- pooled FILE.json... -->` averages over the scenes of such files. The league has `<!-- league ranking -->` and
-`<!-- league grids -->`.
+`<!-- league grids -->`, and the counts for a GPU have `<!-- counted TABLE -->`.
 """
 
 import json
@@ -11,6 +11,7 @@ import re
 from pathlib import Path
 
 import numpy as np
+from gpu_tables import counted
 from league_figure import league_figure
 from league_rules import ENTRANTS, LEAGUE_RESULTS, standings
 from league_tables import grids, ranking
@@ -23,7 +24,7 @@ from jaxplore.analysis.text_tables import markdown
 from jaxplore.envs.ids import short_task
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / name for name in ("README.md", "docs/results.md", "docs/tuning.md", "docs/simulators.md")]
+PAGES = [ROOT / "README.md", *(ROOT / f"docs/{name}.md" for name in ("results", "tuning", "simulators", "gpu"))]
 COLUMNS = {
     "area_seen": ("Area seen, m²", 1),
     "positions_visited": ("Positions in all", 0),
@@ -65,6 +66,8 @@ def _table(marker: re.Match) -> str:
     words = marker[2].split()
     if words[1] == "of":
         rows = TABLES[words[0]](*words[2:])
+    elif words[0] == "counted":
+        rows = counted(words[1])
     elif words[0] == "league":
         rows = {"ranking": ranking, "grids": grids}[words[1]](list(ENTRANTS), read_results(LEAGUE_RESULTS))
     else:

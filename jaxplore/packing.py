@@ -1,5 +1,6 @@
 """Many small arrays as a few wide ones. A GPU launches a kernel for each array that it writes, however small."""
 
+import functools
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -85,7 +86,13 @@ def pack(tree: PyTree, rows: int) -> tuple[PyTree, Callable[[PyTree], PyTree]]:
 
 
 def packed_scan(step: Callable, carry: PyTree, inputs: PyTree, rows: int) -> tuple[PyTree, PyTree]:
-    """`jax.lax.scan`, with what it carries and what it stacks both packed."""
+    """`jax.lax.scan`. On an accelerator, what it carries and what it stacks are packed. A CPU is faster without."""
+    step = jax.jit(step)  # So that it is traced once for both.
+    plain, packed = functools.partial(jax.lax.scan, step), functools.partial(_packed_scan, step, rows)
+    return jax.lax.platform_dependent(carry, inputs, cpu=plain, default=packed)
+
+
+def _packed_scan(step: Callable, rows: int, carry: PyTree, inputs: PyTree) -> tuple[PyTree, PyTree]:
     packed, unpack_carry = pack(carry, rows)
     unpackers = []
 

@@ -1,5 +1,4 @@
 # Shaped for a GPU or a TPU: 32 seeds at once on KeyCorridorS4R3, each with a wide batch.
 base: parts/wide-batch
 env: MiniGrid-KeyCorridorS4R3-v0
-frames: 2.5M
 seeds: 0-31

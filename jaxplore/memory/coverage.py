@@ -133,9 +133,11 @@ def _displacement(direction: Array, forward: Array, rightward: Array) -> Array:
 
 def _placed(view: Array, position: Array, direction: Array) -> tuple[Array, Array]:
     """A view turned to face as the map does, and the corner of the square that it covers."""
-    turns, half = (direction - NORTH) & 3, len(view) // 2
-    upright = jnp.select([turns == k for k in range(4)], [jnp.rot90(view, k) for k in range(4)], False)
-    return upright, position + jnp.stack(heading(direction)) * half - half
+    is_turned = [(direction - NORTH) & 3 == turns for turns in range(4)]
+    upright = jnp.select(is_turned, [jnp.rot90(view, turns) for turns in range(4)], False)
+    half, last = len(view) // 2, len(view) - 1
+    agent_in_it = np.array([[half, last], [0, half], [last - half, 0], [last, last - half]], np.int32)
+    return upright, position - jnp.select(is_turned, list(agent_in_it))
 
 
 def _paint(seen_in: Array, episode: Array, seen: Array, corner: Array) -> tuple[Array, Array]:

@@ -7,7 +7,7 @@ from jaxplore.envs.dictionaries import with_one_array
 from jaxplore.envs.fixed_levels import level_key
 from jaxplore.envs.options import EnvOptions
 from jaxplore.errors import warn
-from jaxplore.training.compiling import compiled
+from jaxplore.training.compiling import compile_in_background
 
 _BATCH, _MOST_COMPARED = 128, 10_000
 
@@ -20,7 +20,7 @@ def warn_of_repeated_levels(trained: EnvOptions, numbers: np.ndarray) -> None:
     both = np.append(numbers, trained.levels.numbers(min(trained.levels.size, _MOST_COMPARED))).astype(np.uint32)
     batches = np.resize(both, (-(-len(both) // _BATCH), _BATCH))
     identify = jax.jit(jax.vmap(lambda number: env.sense("full_state", *env.reset(level_key(number)))))
-    program = compiled(identify.trace(batches[0]), runs_once=True)
+    program = compile_in_background(identify.trace(batches[0]), runs_once=True).result()
     layouts = [row.tobytes() for batch in batches for row in np.asarray(program(batch))]
     known = set(layouts[len(numbers) : len(both)])
     if repeated := sum(layout in known for layout in layouts[: len(numbers)]):

@@ -51,7 +51,7 @@ def test_any_moves_and_views_cover_what_a_set_of_cells_does(size):
     for unroll in range(unrolls):
         first = random.random((steps, count)) < 0.12
         first[0] |= unroll == 0
-        moves = random.integers(-1, 2, (steps, count, 3)) * [1, 1, size % 2]  # An even view has no middle to turn on.
+        moves = random.integers(-1, 2, (steps, count, 3))
         view, next_view = random.random((2, steps, count, size, size)) < 0.6
         state, newly_seen, area = update(state, first, np.float32(moves * [1, 1, np.pi / 2]), view, next_view)
         for t, env in np.ndindex(steps, count):

@@ -126,7 +126,7 @@ def test_the_next_program_compiles_while_a_group_trains_and_a_finished_group_com
 
     def compile_the_second_group_only_after_a_row(lowered, options):
         handed_over.append(lowered)
-        assert "x7x" not in lowered.as_text() or first_row.wait(300)
+        assert "x37x" not in lowered.as_text() or first_row.wait(120)
         return real(lowered, options)
 
     def note(row):
@@ -135,9 +135,9 @@ def test_the_next_program_compiles_while_a_group_trains_and_a_finished_group_com
 
     monkeypatch.setattr(jax.stages.Lowered, "compile", compile_the_second_group_only_after_a_row)
     monkeypatch.setattr(compiling, "_kept", {})
-    seen, settings = [], {"sweep": {"network.core_size": [8, 7]}, "log": {"progress": True}}
+    seen, settings = [], {"sweep": {"network.core_size": [8, 37]}, "log": {"progress": True}}
     train(**settings, callback=note)
-    assert seen[0] == ("network.core_size=8", 4) and seen[-1] == ("network.core_size=7", 4)
+    assert seen[0] == ("network.core_size=8", 4) and seen[-1] == ("network.core_size=37", 4)
     out = capsys.readouterr().out
     assert out.index("Compiling") < out.index("frames/s")
     compiling._kept.clear()

@@ -18,6 +18,7 @@ def trained(monkeypatch, branch, start, updates, network):
         return ways[branch](*values)
 
     monkeypatch.setattr(jax.lax, "platform_dependent", take)
+    jax.clear_caches()  # They hold functions that were traced with the other branch.
     trainer = jaxplore.make_trainer("accelerator", **SMALL, network=network)
     start = start or trainer.init(0)
     state, metrics = jax.jit(lambda state: jax.lax.scan(lambda s, _: trainer.update(s), state, length=updates))(start)

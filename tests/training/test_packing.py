@@ -1,6 +1,7 @@
 import jax
 import jax.numpy as jnp
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -30,6 +31,7 @@ def test_any_bits_come_back_as_they_were(kinds):
         assert (found.dtype, found.shape, found.tobytes()) == (array.dtype, array.shape, array.tobytes())
 
 
+@pytest.mark.usefixtures("either_back_end")
 def test_a_packed_scan_gives_what_a_plain_one_does_from_fewer_arrays():
     def step(carry, now):
         key, (count, flags, places, total) = jax.random.fold_in(carry["key"], 1), carry["small"]

@@ -6,6 +6,7 @@ bits 8-15. Kinds are Farama's object types, with a door's three states as three 
 
 from typing import Any
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 
@@ -47,8 +48,17 @@ def encode(cells: Array) -> Array:
     """Farama's (type, colour, state) triples, uint8 [..., 3]."""
     kind = kind_of(cells)
     shut = kind >= CLOSED_DOOR
-    # Taking the three from one word needs no kernel of its own on a GPU, as stacking them would.
-    word = jnp.where(shut, OPEN_DOOR | (kind - LAVA) << 8, kind) | colour_of(cells) << 4
+    triple = jnp.where(shut, OPEN_DOOR, kind), colour_of(cells), jnp.where(shut, kind - LAVA, 0)
+    return jax.lax.platform_dependent(*triple, cpu=_stacked, default=_stacked_by_shifts)
+
+
+def _stacked(kind: Array, colour: Array, state: Array) -> Array:
+    return jnp.stack([kind, colour, state], -1).astype(jnp.uint8)
+
+
+def _stacked_by_shifts(kind: Array, colour: Array, state: Array) -> Array:
+    """A GPU gives a stack a kernel of its own, but does this within the kernels that read it."""
+    word = kind | colour << 4 | state << 8
     return (word[..., None] >> np.array([0, 4, 8], np.uint8) & 15).astype(jnp.uint8)
 
 
