@@ -38,6 +38,8 @@ class Case(NamedTuple):
     config: dict[str, Any]
     seeds: int = 1
     tree: str = "now"
+    has_our_options: bool = True
+    """Those that `train` gives XLA. The release gave none."""
 
 
 def cases(part: str) -> dict[str, Case]:
@@ -46,19 +48,23 @@ def cases(part: str) -> dict[str, Case]:
         "presets": {
             "accelerator": Case(preset),
             "accelerator, 32 seeds": Case(preset, 32),
-            "The CPU's defaults": Case({"env": "MiniGrid-KeyCorridorS4R3-v0"}),
+            # Under our options, one of its products is left to cuBLAS, which XLA can only set up on a real GPU.
+            "The CPU's defaults": Case({"env": "MiniGrid-KeyCorridorS4R3-v0"}, has_our_options=False),
             "accelerator with IMPALA": Case(preset | {"learner": {"name": "impala", "num_envs": 1024, "unroll": 32}}),
             "ViewX as published": Case({"base": "viewx-s4r3"}),
         },
         "bonuses": {name: Case(preset | {"bonus": name}) for name in BONUSES},
         "tasks": {name: Case(preset | settings) for name, settings in _TASKS.items()},
-        "compiling": {tree: Case(preset, tree=tree) for tree in ("release", "now")},
+        "compiling": {
+            "release": Case(preset, tree="release", has_our_options=False),
+            "now": Case(preset),
+            "now, without our options": Case(preset, has_our_options=False),
+        },
     }[part]
 
 
 def counted(case: Case, tree: Path) -> dict[str, Any]:
-    """With the compiler options that `train` gives in that tree. The release gave none."""
-    options = compiler_options("gpu") if case.tree == "now" else {}
+    options = compiler_options("gpu") if case.has_our_options else {}
     command = [
         sys.executable,
         ROOT / "benchmarks/h100.py",

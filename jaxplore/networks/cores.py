@@ -37,10 +37,12 @@ def _project(hidden: Array, kernel: Array) -> Array:
 
 
 def _scan(step: Callable, carry: Array, inputs: tuple[Array, ...], reverse: bool = False) -> tuple[Array, Any]:
-    """Fused with the slicing of its inputs, a cell runs several times slower on a CPU."""
-    return jax.lax.scan(
-        lambda carry, now: step(carry, jax.lax.optimization_barrier(now)), carry, inputs, reverse=reverse
-    )
+    """Fused with the slicing of its inputs, a cell runs several times slower on a CPU. A GPU saves kernels by it."""
+
+    def apart(now: tuple[Array, ...]) -> tuple[Array, ...]:
+        return jax.lax.platform_dependent(now, cpu=jax.lax.optimization_barrier, default=lambda now: now)
+
+    return jax.lax.scan(lambda carry, now: step(carry, apart(now)), carry, inputs, reverse=reverse)
 
 
 def _forward(cell: Cell, kernel: Array, state: Array, inputs: Array, first: Array) -> tuple[Array, tuple]:

@@ -13,6 +13,7 @@ from jaxplore.networks.layers import dense
 from jaxplore.types import Array, Key, PyTree, Spec, Trajectory
 
 EmbeddingSize = Annotated[int, Field(ge=0, le=16384)]
+_LONGEST_COMPARED_DIRECTLY = 64
 
 
 class EmbeddingState(NamedTuple):
@@ -66,12 +67,22 @@ def norm(vectors: Array, squared: bool = False) -> Array:
 
 
 def distances(queries: Array, stored: Array, squared: bool = False) -> Array:
-    """The Euclidean distance from each of [T, size] to each of [N, size], as one matrix product."""
+    """The Euclidean distance from each of [T, size] to each of [N, size]."""
+    on_accelerator = _squares_directly if queries.shape[1] <= _LONGEST_COMPARED_DIRECTLY else _squares_by_product
+    squares = jax.lax.platform_dependent(queries, stored, cpu=_squares_by_product, default=on_accelerator)
+    return jnp.maximum(squares, 0) if squared else jnp.sqrt(jnp.maximum(squares, 1e-20))
+
+
+def _squares_by_product(queries: Array, stored: Array) -> Array:
     # Centring keeps the digits that the expansion would cancel.
     queries, stored = queries - queries[0], stored - queries[0]
     products = jnp.matmul(queries, stored.T, precision="highest")
-    squares = jnp.square(queries).sum(-1)[:, None] + jnp.square(stored).sum(-1) - 2 * products
-    return jnp.maximum(squares, 0) if squared else jnp.sqrt(jnp.maximum(squares, 1e-20))
+    return jnp.square(queries).sum(-1)[:, None] + jnp.square(stored).sum(-1) - 2 * products
+
+
+def _squares_directly(queries: Array, stored: Array) -> Array:
+    """One kernel that reads `stored` once. The product needs a centred copy of it, and its norms."""
+    return jnp.square(queries[:, None] - stored).sum(-1)
 
 
 def episode_bounds(first: Array) -> tuple[Array, Array]:

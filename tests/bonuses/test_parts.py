@@ -8,10 +8,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.spatial.distance import cdist
 
 import jaxplore
 from jaxplore.memory import ReplayBuffer
 from jaxplore.parts import Visits
+from jaxplore.parts.embedding import distances
 from tests.bonuses.play import fresh_state, pay, recorded
 from tests.bonuses.test_formulas import episodic_visits, lifelong_visits
 from tests.support import build
@@ -138,3 +140,12 @@ def test_a_replay_buffer_holds_the_newest_items(capacity, lengths):
         items = 1 + len(added) + np.arange(2 * length, dtype=np.int32)
         state, added = jax.jit(buffer.add)(state, items.reshape(length, 2)), [*added, *items]
     assert set(buffer.sample(state, jax.random.key(0), 300).tolist()) == set(added[-capacity:])
+
+
+@pytest.mark.usefixtures("either_back_end")
+@pytest.mark.parametrize("size", [3, 100])
+def test_distances_equal_scipys(size):
+    queries, stored = (np.random.default_rng(count).normal(5, 1, (count, size)).astype(np.float32) for count in (4, 9))
+    np.testing.assert_allclose(
+        jax.jit(lambda *both: distances(*both))(queries, stored), cdist(queries, stored), rtol=1e-4
+    )
