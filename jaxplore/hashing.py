@@ -41,7 +41,7 @@ def fingerprint_of_parts(*parts: Array) -> Array:
     ends = np.cumsum([part.shape[-1] for part in parts])
     salts = mix(np.arange(1, 2 * ends[-1] + 1, dtype=np.uint32)).reshape(2, -1)
 
-    def half(salt: np.ndarray) -> Array:
+    def half(salt: np.ndarray) -> Any:
         each = zip(np.split(salt, ends[:-1]), parts, strict=True)
         return sum(stream(own, part.astype(jnp.uint32)).sum(-1, dtype=jnp.uint32) for own, part in each)
 

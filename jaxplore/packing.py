@@ -77,7 +77,7 @@ def pack(tree: PyTree, rows: int) -> tuple[PyTree, Callable[[PyTree], PyTree]]:
             ends = np.cumsum([math.prod(shapes[i].shape[1:]) for i in indices])
             for i, words in zip(indices, jnp.split(wide[size], ends[:-1], -1), strict=True):
                 found[i] = _from_words(words, shapes[i])
-        return structure.unflatten([found[i] for i in range(len(shapes))])
+        return jax.tree.unflatten(structure, [found[i] for i in range(len(shapes))])
 
     wide = {}
     for size, indices in members.items():
@@ -87,8 +87,10 @@ def pack(tree: PyTree, rows: int) -> tuple[PyTree, Callable[[PyTree], PyTree]]:
 
 def packed_scan(step: Callable, carry: PyTree, inputs: PyTree, rows: int) -> tuple[PyTree, PyTree]:
     """`jax.lax.scan`. On an accelerator, what it carries and what it stacks are packed. A CPU is faster without."""
-    step = jax.jit(step)  # So that it is traced once for both.
+    step = jax.jit(step)  # So that it is traced only once.
     plain, packed = functools.partial(jax.lax.scan, step), functools.partial(_packed_scan, step, rows)
+    if jax.make_jaxpr(step)(carry, jax.tree.map(lambda each: each[0], inputs)).effects:
+        return plain(carry, inputs)  # JAX cannot batch a choice that calls the host, whose time outweighs all kernels.
     return jax.lax.platform_dependent(carry, inputs, cpu=plain, default=packed)
 
 

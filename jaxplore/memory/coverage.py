@@ -170,7 +170,8 @@ def _paint_all(seen_in: Array, episodes: Array, views: Array, corners: Array) ->
     is_earlier = (order < order[:, None]) & (episodes == episodes[:, None])
     overlaps = is_earlier[..., None] & (columns == columns[:, None]) & (abs(dy) < size)
     distance = abs(dy).astype(jnp.uint32)
-    covered = jnp.bitwise_or.reduce(jnp.where(overlaps, jnp.where(dy >= 0, words >> distance, words << distance), 0), 1)
+    shifted = jnp.where(dy >= 0, words >> distance, words << distance)
+    covered = jnp.bitwise_or.reduce(jnp.where(overlaps, shifted, 0), axis=1)
     new_cells = jax.lax.population_count(words & ~covered).sum(1, dtype=jnp.int32)
 
     # Episodes count upward, so the greatest mark of a cell is also its last.

@@ -56,6 +56,6 @@ def scale_by_muon(eps: float) -> optax.GradientTransformation:
         ahead = jax.tree.map(lambda mean, now: _MOMENTUM * mean + (1 - _MOMENTUM) * now, state.mu, gradient)
         orthogonal = _orthogonal_steps(jax.tree.leaves(ahead))
         steps, structure = jax.tree.flatten(adam_steps)
-        return structure.unflatten([orthogonal.get(index, step) for index, step in enumerate(steps)]), state
+        return jax.tree.unflatten(structure, [orthogonal.get(index, step) for index, step in enumerate(steps)]), state
 
     return optax.GradientTransformation(adam.init, update)
