@@ -53,7 +53,7 @@ def train(
     resume: Annotated[bool, Option("--resume", help="Continue the run in --out, or start it.")] = False,
     trust: Trust = False,
 ) -> None:
-    """Train agents. With no arguments: ViewX with PPO on MiniGrid-KeyCorridorS3R3-v0, for 1M frames."""
+    """Train agents. With no arguments: ViewX with PPO on MiniGrid-KeyCorridorS3R3-v0, for 1M frames (4M on a GPU)."""
     flags = {"env": env, "bonus": bonus, "learner": learner, "seeds": seeds, "frames": frames}
     layer: dict[str, Any] = {key: value for key, value in flags.items() if value is not None}
     layer |= pairs("--set", settings)
