@@ -53,7 +53,7 @@ def test_a_learner_reports_how_far_it_is_from_the_policy_that_acted(learner):
     is_clipped = abs(ratio - 1) > 0.05 if learner.name == "ppo" else ratio > 1
     assert 0 < metrics["clip_fraction"] == is_clipped.mean()
     # After one step Adam's first moment is a tenth of the clipped gradient.
-    moment = np.linalg.norm(np.concatenate([x.ravel() for x in jax.tree.leaves(after.optimiser[1][0].mu)]))
+    moment = np.linalg.norm(np.concatenate([x.ravel() for x in jax.tree.leaves(after.optimiser[0].mu)]))
     assert min(metrics["grad_norm"], learner.max_grad_norm) == pytest.approx(10 * moment, rel=1e-3)
 
 
