@@ -17,6 +17,7 @@ def shrunk(section):
         return section
     widths = {key: [4] * len(value) for key, value in section.items() if key.endswith(("channels", "widths")) and value}
     sizes = {"core_size": 4, "num_envs": 4, "unroll": 12, "count_slots": 256, "image_size": 16, "workers": 1}
+    sizes["minibatches"] = min(4, section.get("minibatches", 4))
     return {key: sizes.get(key, shrunk(value)) for key, value in section.items()} | widths
 
 
