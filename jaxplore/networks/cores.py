@@ -37,7 +37,7 @@ def _project(hidden: Array, kernel: Array) -> Array:
 
 
 def _scan(step: Callable, carry: Array, inputs: tuple[Array, ...], reverse: bool = False) -> tuple[Array, Any]:
-    """Fused with the slicing of its inputs, a cell runs several times slower on a CPU. A GPU saves kernels by it."""
+    """A barrier keeps a cell apart from the slicing of its inputs. Fused, they are slower on a CPU only."""
 
     def apart(now: tuple[Array, ...]) -> tuple[Array, ...]:
         return jax.lax.platform_dependent(now, cpu=jax.lax.optimization_barrier, default=lambda now: now)

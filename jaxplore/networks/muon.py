@@ -21,7 +21,7 @@ _STEP_SIZE = 0.2
 
 
 def orthogonalised(matrices: Array) -> Array:
-    """Of [count, short side, long side]. Columns of zeros change nothing."""
+    """Bring the singular values of [count, short side, long side] near 1. Padding with zeros changes nothing."""
     a, b, c = _NEWTON_SCHULZ
     x = matrices / (jnp.linalg.norm(matrices, axis=(1, 2), keepdims=True) + 1e-12)
     for _ in range(_ITERATIONS):
@@ -31,7 +31,7 @@ def orthogonalised(matrices: Array) -> Array:
 
 
 def _orthogonal_steps(directions: list[Array]) -> dict[int, Array]:
-    """By their index, of those that are matrices. All with the same short side share their products."""
+    """The step of each direction that is a matrix, by its index. Those with the same short side form one batch."""
     by_short_side: dict[int, dict[int, Array]] = collections.defaultdict(dict)
     for index, direction in enumerate(directions):
         if direction.ndim >= 2 and min((matrix := direction.reshape(-1, direction.shape[-1])).shape) >= _SHORTEST_SIDE:

@@ -25,7 +25,7 @@ class NetworkOptions(EncoderOptions):
     """Feeds the policy its own last action."""
     core: Literal["gru", "lstm", "mingru", "highway"] = "gru"
     """The recurrent cell. `mingru` learns from all steps of an unroll at once, which suits an accelerator. `highway`
-    is a minGRU with a highway gate on its output, which learns better when layers are stacked."""
+    is a minGRU with a highway gate on its output, which mixes each layer's state with its input."""
     core_size: Width = 64
     """Its width."""
     core_layers: Annotated[int, Field(ge=1, le=8)] = 1

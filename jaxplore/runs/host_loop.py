@@ -34,7 +34,7 @@ from jaxplore.training.trainer import Hyperparameters
 
 _CHUNK_SECONDS = 1.0
 _MOST_AHEAD = 7
-"""Groups that compile before their turn. Each takes up to a gigabyte of the host's memory while it does."""
+"""The most groups that compile before their turn. The limit bounds the host's memory."""
 
 
 def run_plan(
