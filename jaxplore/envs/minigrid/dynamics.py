@@ -1,5 +1,6 @@
 """What the seven actions do."""
 
+import jax
 import jax.numpy as jnp
 
 from jaxplore.envs.minigrid import cells
@@ -23,9 +24,9 @@ def act(state: GridState, action: Array) -> tuple[GridState, Array]:
     swaps = picks | drops
 
     touched = jnp.where(action == TOGGLE, _toggled(front, state.carrying), front)
-    is_ahead = jnp.arange(state.grid.size).reshape(state.grid.shape) == ahead
+    left_ahead = jnp.where(swaps, state.carrying, touched)
     state = state._replace(
-        grid=jnp.where(is_ahead, jnp.where(swaps, state.carrying, touched), state.grid),
+        grid=jax.lax.platform_dependent(state.grid, ahead, left_ahead, cpu=_set_cell, default=_select_cell),
         position=jnp.stack([x + moves * dx, y + moves * dy]),
         direction=(state.direction + turn) & 3,
         carrying=jnp.where(swaps, front, state.carrying),
@@ -33,6 +34,15 @@ def act(state: GridState, action: Array) -> tuple[GridState, Array]:
         motion=jnp.stack([moves.astype(jnp.int32), turn]),
     )
     return state, jnp.where(moves, front, cells.UNSEEN)
+
+
+def _set_cell(grid: Array, index: Array, cell: Array) -> Array:
+    return grid.at[jnp.divmod(index, grid.shape[1])].set(cell)
+
+
+def _select_cell(grid: Array, index: Array, cell: Array) -> Array:
+    """This rewrites the whole grid, but it fuses with its neighbours, where a scatter is a kernel of its own."""
+    return jnp.where(jnp.arange(grid.size).reshape(grid.shape) == index, cell, grid)
 
 
 def _toggled(front: Array, carrying: Array) -> Array:
