@@ -12,6 +12,8 @@ import time
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from jaxplore.runs.disk import replace_text
+
 HERE = Path(__file__).parent
 PARTS = "numerics", "rates", "table4", "resume", "published"
 _SECONDS_TO_SAVE = 90
@@ -121,7 +123,7 @@ def main() -> None:
             if name not in saved or "unfinished" in saved[name]:
                 saved[name] = measured(measurement, max(1, deadline - time.monotonic()))
                 results["h100_targets"] = against_targets(results)
-                options.out.write_text(json.dumps(results, indent=1) + "\n")
+                replace_text(options.out, json.dumps(results, indent=1) + "\n")
             print(part, name, saved[name], flush=True)
             if "unfinished" in saved[name] or saved[name].get("passed") is False:
                 problems.append(f"{part}: {name}")

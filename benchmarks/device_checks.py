@@ -109,10 +109,13 @@ def resume(config: Any) -> dict[str, Any]:
     half = 4 * resolve(config)[0].variants["default"].learner.frames_per_update
     config = {**config, "frames": 2 * half, "learner.decay_frames": 2 * half}
     with tempfile.TemporaryDirectory() as folder:
-        _train(config, Path(folder), "whole")
-        _train(config, Path(folder), "again")
-        _train(config, Path(folder), "resumed", "--frames", str(half))
-        _train(config, Path(folder), "resumed", "--resume")
+        # Without this flag, a GPU does not even repeat itself.
+        flags = f"{os.environ.get('XLA_FLAGS', '')} --xla_gpu_exclude_nondeterministic_ops=true".strip()
+        train = functools.partial(_train, config, Path(folder), XLA_FLAGS=flags)
+        train("whole")
+        train("again")
+        train("resumed", "--frames", str(half))
+        train("resumed", "--resume")
         whole, again, resumed = (
             ravel_pytree(jaxplore.load_agent(f"{folder}/{run}").params)[0] for run in ("whole", "again", "resumed")
         )

@@ -14,6 +14,7 @@ from ours import started
 from timing import seconds_per_call
 
 from jaxplore.cores import core_count
+from jaxplore.runs.disk import replace_text
 from jaxplore.runs.evaluation import evaluating
 
 EVERY, UPDATES = 100_000, 8
@@ -70,7 +71,7 @@ def main() -> None:
     results |= warm(options.rounds) | {"cold_frames": options.frames}
     print(text := json.dumps(results | {"cold_seconds": cold(options.rounds, options.frames)}, indent=1))
     if options.out:
-        options.out.write_text(text + "\n")
+        replace_text(options.out, text + "\n")
 
 
 if __name__ == "__main__":

@@ -19,6 +19,7 @@ from typing import Any, NamedTuple
 from release import ROOT, trees
 
 from jaxplore.bonuses import BONUSES
+from jaxplore.runs.disk import replace_text
 from jaxplore.training.compiling import compiler_options
 
 RESULTS = ROOT / "benchmarks/results/gpu-counts.json"
@@ -104,7 +105,7 @@ def main() -> None:
                     result.pop("compile_cpu_seconds", None)
                 saved[name], failures = result, failures + ("failed" in result)
                 print(name, {key: value for key, value in result.items() if key != "stages"}, flush=True)
-                options.out.write_text(json.dumps(results, indent=1) + "\n")
+                replace_text(options.out, json.dumps(results, indent=1) + "\n")
     sys.exit(failures > 0)
 
 

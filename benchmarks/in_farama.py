@@ -15,6 +15,7 @@ from studies import FARAMA_RESULTS, read_results, trials
 
 import jaxplore
 from jaxplore.envs.minigrid import exchange
+from jaxplore.runs.disk import replace_text
 
 EPISODES = 200
 
@@ -49,7 +50,7 @@ def record_study(study: str, runs: Path) -> None:
             run = jaxplore.load_run(runs / name)
             returns = returns_in_farama(run, run.variants[0], run.seeds[0])
             recorded[name] = {"return_mean": round(returns.mean(), 4), "return_std": round(returns.std(), 4)}
-            FARAMA_RESULTS.write_text(json.dumps(recorded, indent=1) + "\n")
+            replace_text(FARAMA_RESULTS, json.dumps(recorded, indent=1) + "\n")
 
 
 if __name__ == "__main__":

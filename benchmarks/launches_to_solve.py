@@ -20,6 +20,7 @@ import jaxplore
 from jaxplore.analysis import evaluate
 from jaxplore.envs.ids import short_task
 from jaxplore.runs import machine
+from jaxplore.runs.disk import replace_text
 from jaxplore.runs.run import Run
 
 EPISODES = 200
@@ -60,7 +61,7 @@ def main() -> None:
     run = jaxplore.train("accelerator", seeds=options.seeds, out=options.runs / options.branches, resume=True)
     result = machine.provenance() | {"seeds": by_seed(run)}
     results = json.loads(options.out.read_text()) if options.out.exists() else {}
-    options.out.write_text(json.dumps(results | {f"{options.branches} branches": result}, indent=1) + "\n")
+    replace_text(options.out, json.dumps(results | {f"{options.branches} branches": result}, indent=1) + "\n")
 
 
 if __name__ == "__main__":

@@ -18,7 +18,8 @@ def league_figure(standings: Sequence[Standing]) -> Figure:
     axes[0].get_gridspec().set_width_ratios([1.7, *[1] * len(TASKS)])
     floors = np.arange(len(standings))[::-1]
     middles = floors + _ROW_HEIGHT / 2
-    means, margins = np.array([standing.score for standing in standings]).T
+    means, lows, highs = np.array([standing.score for standing in standings]).T
+    margins = [means - lows, highs - means]
     axes[0].errorbar(means, middles, xerr=margins, fmt="o", color=_INK, markersize=4, linewidth=1.2, clip_on=False)
     axes[0].set_yticks(middles, [literal(standing.entrant) for standing in standings])
     axes[0].set(xlabel="Mean area, with its 95% interval", xlim=(-0.05, None))

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import stats
 from studies import RESULTS, Trial
 
+from jaxplore.analysis import over_tasks
 from jaxplore.bonuses import BONUSES
 from jaxplore.runs.config import resolve
 
@@ -73,20 +73,6 @@ def best_weight(entrant: str, results: Results) -> float:
     return max(WEIGHTS, key=lambda weight: np.mean(areas[weight]) + TUNING_MARGIN * (weight == WEIGHTS[0]))
 
 
-def mean_and_margin(areas: Sequence[Sequence[float]]) -> tuple[float, float]:
-    """Of [tasks, seeds]: the mean, and half the width of its 95% interval over seeds, the tasks being fixed.
-
-    It is Student's t with Satterthwaite's degrees of freedom. A bootstrap of three seeds would be far too narrow.
-    """
-    values = np.array(areas)
-    tasks, seeds = values.shape
-    variances = values.var(1, ddof=1) / seeds / tasks**2
-    if not variances.any():
-        return float(values.mean()), 0.0
-    freedom = (seeds - 1) * variances.sum() ** 2 / (variances**2).sum()
-    return float(values.mean()), float(stats.t.ppf(0.975, freedom) * np.sqrt(variances.sum()))
-
-
 class Standing(NamedTuple):
     entrant: str
     weight: float
@@ -97,8 +83,10 @@ class Standing(NamedTuple):
         return [area(result, task) for result in self.runs[task]]
 
     @property
-    def score(self) -> tuple[float, float]:
-        return mean_and_margin([self.areas(task) for task in self.runs])
+    def score(self) -> tuple[float, float, float]:
+        """The mean area over the tasks, and the ends of its 95% interval over seeds."""
+        mean, ends = over_tasks.mean([np.array(self.areas(task)) for task in self.runs], [(0, 1)] * len(self.runs))
+        return float(mean), *ends.clip(0, 1).tolist()
 
 
 def standings(entrants: Sequence[str], results: Results) -> list[Standing]:

@@ -14,7 +14,7 @@ def ranking(entrants: Sequence[str], results: Results) -> Rows:
         lost = sum(result["diverged"] for result in runs)
         rows.append(
             {"Rank": str(rank), "Bonus": standing.entrant + f" ({lost} diverged)" * bool(lost)}
-            | {"Area": "{:.2f} ± {:.2f}".format(*standing.score)}
+            | {"Area": "{:.2f} [{:.2f}, {:.2f}]".format(*standing.score)}
             | {task: by_seed(standing.areas(task), 2) for task in TASKS}
             | {"Frames/s": f"{round(np.median([result['frames_per_second'] for result in runs]), -3):,.0f}"}
         )

@@ -20,6 +20,7 @@ from timing import seconds_per_call
 import jaxplore
 from jaxplore.cores import core_count
 from jaxplore.learners.base import unspread
+from jaxplore.runs.disk import replace_text
 from jaxplore.training.rollout import rollout
 
 CLASSIC = "Craftax-Classic-Symbolic-v1"
@@ -157,7 +158,7 @@ def main() -> None:
         results["atari"] = setting | atari(options.rounds)
     print(text := json.dumps(results, indent=1))
     if options.out:
-        options.out.write_text(text + "\n")
+        replace_text(options.out, text + "\n")
 
 
 if __name__ == "__main__":

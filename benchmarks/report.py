@@ -22,6 +22,7 @@ from study_tables import TABLES, Rows, by_seed
 from jaxplore.analysis.figures import save
 from jaxplore.analysis.text_tables import markdown
 from jaxplore.envs.ids import short_task
+from jaxplore.runs.disk import replace_text
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *(ROOT / f"docs/{name}.md" for name in ("results", "tuning", "simulators", "gpu"))]
@@ -81,7 +82,7 @@ def filled(page: Path) -> str:
 
 if __name__ == "__main__":
     for page in PAGES:
-        page.write_text(filled(page), "utf-8")
+        replace_text(page, filled(page))
     league = league_figure(standings(list(ENTRANTS), read_results(LEAGUE_RESULTS)))
     for name, figure in (figures() | {"league": league}).items():
         save(figure, ROOT / f"docs/images/{name}.png")

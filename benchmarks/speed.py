@@ -26,6 +26,7 @@ from release import trees
 from jaxplore import LearnedBonus
 from jaxplore.bonuses import BONUSES
 from jaxplore.learners.ppo import PPO
+from jaxplore.runs.disk import replace_text
 
 HERE = Path(__file__).parent
 CORES = sorted(os.sched_getaffinity(0))[:2]
@@ -211,7 +212,7 @@ def main() -> None:
     options.out.parent.mkdir(parents=True, exist_ok=True)
     for part in options.only:
         results[part] = getattr(benchmark, part)()
-        options.out.write_text(json.dumps(results, indent=1) + "\n")
+        replace_text(options.out, json.dumps(results, indent=1) + "\n")
 
 
 if __name__ == "__main__":

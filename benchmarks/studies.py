@@ -8,6 +8,7 @@ import contextlib
 import functools
 import hashlib
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -25,6 +26,18 @@ ROC_GRID = [(step / 20) ** 2 for step in range(21)]
 """The false positive rates at which a curve is kept."""
 
 
+def _sections_with(key: str, settings: Any) -> Iterator[dict[str, Any]]:
+    if isinstance(settings, dict):
+        yield from [settings] if key in settings else []
+        for inner in settings.values():
+            yield from _sections_with(key, inner)
+
+
+def _has_no_bad_ending(variant: Variant) -> bool:
+    families = "KeyCorridor", "MultiRoom", "ObstructedMaze", "DoorKey", "Unlock", "BlockedUnlock", "FourRooms", "Empty"
+    return variant.env.id.startswith(tuple(f"MiniGrid-{family}" for family in families))
+
+
 def _id_of(variant: Variant) -> str:
     """A hash of the settings that can change a result."""
     settings = variant.model_dump(mode="json", exclude={"env": variant.env.of_the_machine})
@@ -37,7 +50,12 @@ def _id_of(variant: Variant) -> str:
     if variant.env.id.startswith("MiniGrid-"):  # Its counts are exact, its views no vectors, its returns 0.1 to 1.
         settings["bonus"].pop("hash_bits", None)
         del settings["learner"]["scale_rewards"], settings["network"]["standardise_input"]
+        for network in (settings["network"], *_sections_with("convolution", settings["bonus"])):
+            if network["input"] != "standardised":
+                del network["mute_constant_inputs"]
         settings["bonus"].get("network", {}).pop("standardise_input", None)
+    if variant.bonus.name == "none" or _has_no_bad_ending(variant):
+        del settings["bonus"]["charge_failures"]
     return hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()[:12]
 
 

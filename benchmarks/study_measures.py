@@ -15,7 +15,7 @@ from jaxplore.analysis.series import Series, select
 from jaxplore.envs.minigrid import cells
 from jaxplore.runs.run import Run
 
-EPISODES, AGNOSTIC_EPISODES, CRAFTAX_EPISODES = 1000, 200, 500
+EPISODES, AGNOSTIC_EPISODES, CRAFTAX_EPISODES, HOST_EPISODES = 1000, 200, 500, 200
 
 
 def _scores(run: Run, trial: Trial) -> dict[str, Any]:
@@ -23,6 +23,7 @@ def _scores(run: Run, trial: Trial) -> dict[str, Any]:
     suite = "table5" if agnostic and "BlockedUnlockPickup" in trial.variant.env.id else None
     is_craftax = trial.variant.env.id.startswith("craftax:")
     episodes = AGNOSTIC_EPISODES if agnostic else CRAFTAX_EPISODES if is_craftax else EPISODES
+    episodes = HOST_EPISODES if trial.variant.env.runs_on_host else episodes
     rows = analysis.evaluate(run, env=suite, episodes=episodes)
     metrics = ["return_mean", "success_rate", "cells_visited"]
     metrics += ["area_seen", "achievements", "score", *achievements.rates_among(rows[0])] * is_craftax
@@ -83,5 +84,5 @@ def measure(trial: Trial, folder: Path) -> dict[str, Any]:
         result |= _embedding(run)
     if is_sound and variant.task_agnostic and "MultiRoom" in variant.env.id:
         (subject,) = subjects([series], None)
-        result["rooms"] = rooms_entered(subject.play(range(AGNOSTIC_EPISODES)))
+        result["rooms"] = rooms_entered(subject.play(subject.test_levels(AGNOSTIC_EPISODES)))
     return json.loads(json.dumps(result), parse_float=lambda text: float(f"{float(text):.4g}"))

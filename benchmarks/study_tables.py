@@ -126,10 +126,23 @@ def returns(study: str) -> Rows:
     ]
 
 
-def beside_random(study: str) -> Rows:
+def beside_none(*studies: str) -> Rows:
+    """A row per task, with the return under the default bonus and under none."""
+    rows: dict[str, dict[str, str]] = {}
+    for entry in (entry for study in studies for entry in entries(study)):
+        row = rows.setdefault(entry.env, {"Task": entry.task, "Frames": _millions(entry.frames)})
+        row["No bonus" if entry.bonus == "none" else "The default bonus"] = by_seed(entry.scores(), digits_for(entry))
+    return list(rows.values())
+
+
+def digits_for(entry: Entry) -> int:
+    return 1 if np.abs(entry.scores()).max(initial=0) > 10 else 3
+
+
+def wins(study: str) -> Rows:
     return [
-        {"Task": entry.env, "Frames": _millions(entry.frames), "Return": by_seed(entry.scores(), 2)}
-        | {"Random policy": by_seed(entry.scores("random_return")[:1], 2)}
+        {"Task": entry.task, "Frames": _millions(entry.frames), "Return": by_seed(entry.scores(), digits_for(entry))}
+        | {"Episodes won": by_seed(entry.scores("success_rate")) if entry.env.startswith("MiniGrid-") else ""}
         for entry in entries(study)
     ]
 
@@ -315,7 +328,7 @@ def craftax(study: str) -> Rows:
 TABLES: dict[str, Callable[..., Rows]] = {
     table.__name__: table
     for table in (
-        *(returns, beside_random, targets, frontier, farama, races, table4, ablations),
+        *(returns, beside_none, wins, targets, frontier, farama, races, table4, ablations),
         *(methods, transfer, embeddings, rooms, sparse, craftax),
     )
 }

@@ -3,6 +3,7 @@
 Floats are inputs of the compiled program, so only the first trial compiles.
 """
 
+import math
 import tempfile
 
 import optuna
@@ -22,7 +23,7 @@ def objective(trial: optuna.Trial, settings: dict = SETTINGS) -> float:
     returns = []
 
     def report(row: dict) -> None:
-        if "eval_return_mean" not in row:
+        if math.isnan(row["eval_return_mean"]):
             return
         returns.append(row["eval_return_mean"])
         trial.report(returns[-1], row["frames"])

@@ -2,6 +2,7 @@
 
 import difflib
 import importlib
+import importlib.util
 import warnings
 from collections.abc import Iterable
 from types import ModuleType
@@ -50,7 +51,10 @@ def unknown(what: str, name: str, known: Iterable[str], otherwise: str = "") -> 
 
 def install_advice(extra: str) -> str:
     """With jaxplore already installed, pip reads the extra from that copy, wherever it came from."""
-    return f"Install it with: pip install 'jaxplore[{extra}]'" + " (on Python 3.13)" * (extra == "mario")
+    # An extra may move JAX to another version. Named together, pip moves the device's plugin along with it.
+    plugins = {"cuda": "jax_cuda12_plugin", "tpu": "libtpu"}
+    extras = ",".join([*(device for device, module in plugins.items() if importlib.util.find_spec(module)), extra])
+    return f"Install it with: pip install 'jaxplore[{extras}]'" + " (on Python 3.13)" * (extra == "mario")
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

@@ -6,6 +6,11 @@ import jax.numpy as jnp
 
 from jaxplore.types import Array
 
+_RARE, _FAR = 5, 20
+"""In deviations: beyond the first a value is rare in its batch, and beyond the second it is an outlier."""
+_LARGEST = 1e15
+"""Its square, summed over a batch, still fits a float32."""
+
 
 class Moments(NamedTuple):
     count: Array  # type: ignore[assignment]
@@ -18,14 +23,33 @@ class Moments(NamedTuple):
         return Moments(jnp.float32(0), jnp.float32(0), jnp.float32(1))
 
     def after(self, values: Array) -> "Moments":
-        """With `values` [..., *mean.shape] added. Each weighs the same as every earlier one."""
+        """With `values` [..., *mean.shape] added. Each weighs the same as every earlier one, but for outliers."""
         values = values.reshape(-1, *self.mean.shape).astype(jnp.float32)
+        # Measured from a typical value, a constant has a variance of exactly 0.
+        typical = jnp.where(self.count > 0, self.mean, _bounded(jnp.median(values[:3], 0)))
+        offsets = _without_outliers(_bounded(values - typical), jnp.where(self.count > 0, jnp.sqrt(self.variance), 0))
         count = self.count + len(values)
-        share, shift = len(values) / count, values.mean(0) - self.mean
-        variance = (1 - share) * (self.variance + share * shift**2) + share * values.var(0)
+        share, shift = len(values) / count, typical - self.mean + offsets.mean(0)
+        variance = (1 - share) * (self.variance + share * shift**2) + share * offsets.var(0)
         return Moments(count, self.mean + share * shift, variance)
 
     @property
     def deviation(self) -> Array:
         """The floor keeps the rounding errors of a constant from being blown up into a signal."""
         return jnp.maximum(jnp.sqrt(self.variance), 1e-5 * jnp.abs(self.mean) + 1e-15)
+
+
+def _bounded(values: Array) -> Array:
+    return jnp.clip(jnp.nan_to_num(values), -_LARGEST, _LARGEST)
+
+
+def _without_outliers(offsets: Array, known_deviation: Array) -> Array:
+    """One huge value would otherwise set the deviation for good, and all later ones would look alike."""
+
+    def root_mean_square(values: Array) -> Array:
+        return jnp.sqrt(jnp.square(values).mean(0))
+
+    is_common = jnp.abs(offsets) <= _RARE * root_mean_square(offsets)
+    limit = _FAR * jnp.maximum(known_deviation, root_mean_square(jnp.where(is_common, offsets, 0)))
+    # The first change of a constant is all that is known of its scale.
+    return jnp.where(is_common | (limit == 0), offsets, jnp.clip(offsets, -limit, limit))

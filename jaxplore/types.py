@@ -14,6 +14,8 @@ Array: TypeAlias = jax.Array
 Key: TypeAlias = jax.Array
 PyTree: TypeAlias = Any
 Sensors: TypeAlias = dict[str, Array]
+ACTION_MASK = "action_mask"
+"""Where a task has a mask, it travels among the sensors under this name."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,7 +27,7 @@ class Spec:
     obs_kind: Literal["grid", "image", "vector"]
     """`grid` is MiniGrid's [x, y, 3] encoding, `image` is uint8 [height, width, channels]."""
     obs_dtype: str | None = None
-    """Say `float32` of a grid or an image that is not uint8."""
+    """Say `float32` of a grid or an image that is not uint8. That of a vector is found out."""
     num_actions: int
     max_steps: int
     """Training truncates every episode that lasts this long."""
@@ -53,6 +55,8 @@ class Spec:
     """The side of a cell in a continuous world, where odometry is in metres. 0 on a grid."""
     storeys: int = 1
     """With more than one, odometry has a fourth number: the storeys climbed. Each has a map of its own."""
+    has_action_mask: bool = False
+    """Whether `Env.action_mask` says which actions are legal. The agent then takes no others."""
     encoding: "Encoding | None" = None
     """How networks read an observation, and what identifies it for counting. By default `obs_kind` decides."""
     distribution: "Distribution | None" = None
@@ -63,6 +67,8 @@ class Spec:
     """Of a Gymnasium task: its own number for action 0, from which a loaded agent counts."""
     action_form: str | None = None
     """Of a Gymnasium task whose actions are not one Discrete, as JSON: how the policy's action becomes the task's."""
+    mask_form: str | None = None
+    """Of a Gymnasium task with a mask, as JSON: where the task gives it, and its type."""
 
 
 class Step(NamedTuple):
@@ -108,8 +114,14 @@ class Trajectory:
     def done(self) -> Array:
         return self.terminated | self.truncated
 
+    @property
+    def action_mask(self) -> Array | None:
+        """[T, B, actions]: those that were legal at `obs`, if the task says."""
+        return self.sensors.get(ACTION_MASK)
+
     def with_sensors(self, names: tuple[str, ...]) -> "Trajectory":
-        """With only these, so that a bonus sees none that it did not ask for."""
+        """With only these and the mask, so that a bonus sees no sensor that it did not ask for."""
+        names = (*names, *[ACTION_MASK] * self.spec.has_action_mask)
         before, after = ({name: each[name] for name in names} for each in (self.sensors, self.next_sensors))
         return replace(self, sensors=before, next_sensors=after)
 
@@ -140,6 +152,10 @@ LABELS = "variant", "seed", "frames", "seconds", "episodes", "frames_per_second"
 def layout_of(tree: PyTree) -> Any:
     """Equal for two trees of one structure, whose arrays have the same shapes and types."""
     return jax.tree.structure(tree), [(leaf.shape, leaf.dtype) for leaf in jax.tree.leaves(tree)]
+
+
+def bytes_of(tree: PyTree) -> int:
+    return sum(leaf.size * leaf.dtype.itemsize for leaf in jax.tree.leaves(tree))
 
 
 def typed_like(tree: PyTree, model: PyTree) -> PyTree:

@@ -14,7 +14,7 @@ variants:
   e3b: {bonus: e3b}
   ec-ungated: {base: parts/ec-ungated}
   cbet with coef 0.003: {bonus: {name: cbet, coef: 0.003}}
-  made-tabular: {bonus: {name: made, window: 1024}}
+  made-tabular: {bonus: {name: made-tabular, window: 1024}}
   count with counts episodic: {bonus: {name: count, counts: episodic}}
   icm: {bonus: icm}
   rnd: {bonus: rnd}

@@ -41,10 +41,10 @@ variants:
   cbet with coef 0.003: {bonus: {name: cbet, coef: 0.003}}
   cbet with coef 0.03: {bonus: {name: cbet, coef: 0.03}}
   cbet with counts random: {bonus: {name: cbet, counts: random}}
-  made-tabular: {bonus: {name: made, window: 1024}}
-  made-tabular with coef 0.003: {bonus: {name: made, coef: 0.003, window: 1024}}
-  made-tabular with coef 0.03: {bonus: {name: made, coef: 0.03, window: 1024}}
-  made-tabular with window 128: {bonus: {name: made, window: 128}}
+  made-tabular: {bonus: {name: made-tabular, window: 1024}}
+  made-tabular with coef 0.003: {bonus: {name: made-tabular, coef: 0.003, window: 1024}}
+  made-tabular with coef 0.03: {bonus: {name: made-tabular, coef: 0.03, window: 1024}}
+  made-tabular with window 128: {bonus: {name: made-tabular, window: 128}}
   count: {bonus: count}
   count with coef 0.003: {bonus: {name: count, coef: 0.003}}
   count with coef 0.03: {bonus: {name: count, coef: 0.03}}

@@ -10,5 +10,5 @@ variants:
   rnd: {bonus: rnd}
   icm: {bonus: icm}
   ec-ungated: {base: parts/ec-ungated, env: MiniGrid-MultiRoom-N4-S5-v1}
-  made-tabular: {env: MiniGrid-UnlockPickup-v0, bonus: {name: made, window: 1024}}
+  made-tabular: {env: MiniGrid-UnlockPickup-v0, bonus: {name: made-tabular, window: 1024}}
   viewx under IMPALA: {env: MiniGrid-MultiRoom-N7-S8-v0, frames: 2M, learner: impala}

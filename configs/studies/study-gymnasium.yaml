@@ -1,7 +1,16 @@
-# Our defaults on tasks that are not MiniGrid, with nothing set but the frames.
+# The default bonus beside none on Gymnasium's classic and toy-text tasks. Without ViewX's sensors it is noveld.
 seeds: 10-12
+frames: 300k
 variants:
-  CartPole: {env: "gym:CartPole-v1", frames: 300k}
-  Acrobot: {env: "gym:Acrobot-v1", frames: 500k}
-  MountainCar: {env: "gym:MountainCar-v0"}
-  FrozenLake: {env: "gym:FrozenLake8x8-v1"}
+  CartPole: {env: "gym:CartPole-v1"}
+  Acrobot: {env: "gym:Acrobot-v1"}
+  MountainCar: {env: "gym:MountainCar-v0", frames: 500k}
+  MountainCarContinuous: {env: "gym:MountainCarContinuous-v0", frames: 500k}
+  Pendulum: {env: "gym:Pendulum-v1"}
+  Blackjack: {env: "gym:Blackjack-v1"}
+  CliffWalking: {env: {id: "gym:CliffWalking-v1", max_steps: 200}}  # It has no limit of its own.
+  FrozenLake: {env: "gym:FrozenLake-v1"}
+  FrozenLake8x8: {env: "gym:FrozenLake8x8-v1", frames: 500k}
+  Taxi: {env: "gym:Taxi-v4"}
+sweep:
+  bonus: [noveld, none]

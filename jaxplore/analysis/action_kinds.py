@@ -50,7 +50,7 @@ def action_bonuses(
     rows = []
     for subject in subjects(require_bonus(select(runs, variant, seed), "The action table"), env):
         parts: dict[str, list[tuple[int, float, float]]] = {}
-        for stretch in subject.play(range(usual_episodes(subject.env, episodes)), with_bonus=True):
+        for stretch in subject.play(subject.test_levels(usual_episodes(subject.env, episodes)), with_bonus=True):
             for kind, mask in kinds(stretch).items():
                 paid = stretch.rewards[mask].astype(float)
                 parts.setdefault(kind, []).extend([(len(paid), paid.mean(), paid.var())] if len(paid) else [])

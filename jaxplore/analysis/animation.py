@@ -150,6 +150,6 @@ def render(
             yield Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
 
     frames, milliseconds = draw(), [int(np.clip(10_000 // film.length, 50, 200))] * (len(steps) - 1) + [1500]
-    with writing_to(path):
-        next(frames).save(path, "GIF", save_all=True, append_images=frames, duration=milliseconds, loop=0)
+    with writing_to(path) as draft:
+        next(frames).save(draft, "GIF", save_all=True, append_images=frames, duration=milliseconds, loop=0)
     return path

@@ -1,7 +1,5 @@
 """Methods compared over several tasks: as numbers, as a table, and as a figure."""
 
-import functools
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,17 +8,23 @@ from matplotlib.figure import Figure
 from jaxplore.analysis import over_tasks, text_tables
 from jaxplore.analysis.figures import legend_below, literal, metric_title, panels
 from jaxplore.analysis.labels import Colours, Labels, chosen_for, refuse_strangers
+from jaxplore.analysis.metric_kinds import lower_is_better, possible_range, require_one_name, within_limits
 from jaxplore.analysis.scores import Bounds, Method, Source, methods_of
 from jaxplore.analysis.series import Names, Seeds
-from jaxplore.analysis.tables import lower_is_better
 
 _MOST_THRESHOLDS = 200
 _AGGREGATES = {"iqm": over_tasks.interquartile_mean, "mean": over_tasks.mean, "median": over_tasks.median}
 
 
-def _estimate(name: str, statistic: Callable[..., np.ndarray], *scores: over_tasks.Scores) -> dict[str, Any]:
-    ends = over_tasks.stratified_interval(statistic, *scores)
-    return {name: statistic(*scores).tolist(), f"{name}_interval": None if ends is None else ends.tolist()}
+def _named(name: str, estimate: over_tasks.Estimate, metric: str = "") -> dict[str, Any]:
+    """`metric` is that of the scores, if the estimate is in its own units."""
+    ends = None if estimate.interval is None else within_limits(metric, estimate.interval).tolist()
+    return {name: estimate.value.tolist(), f"{name}_interval": ends}
+
+
+def _ranges(methods: list[Method], metric: str) -> over_tasks.Ranges:
+    seen = (np.concatenate([method.seen[task] for method in methods]) for task in methods[0].scores)
+    return [ends for values in seen if (ends := possible_range(metric, values))] or None
 
 
 def _baseline(methods: list[Method], name: str | None) -> Method:
@@ -30,7 +34,8 @@ def _baseline(methods: list[Method], name: str | None) -> Method:
     return chosen_for([name.strip() if name else "none"], by_name, methods[-1])
 
 
-def _rows(methods: list[Method], metric: str, baseline: str | None) -> list[dict[str, Any]]:
+def _rows(methods: list[Method], metric: str, baseline: str | None, is_rescaled: bool) -> list[dict[str, Any]]:
+    ranges, units = _ranges(methods, metric), "" if is_rescaled else metric
     rival, sign = _baseline(methods, baseline), -1 if lower_is_better(metric) else 1
     every = np.unique(np.concatenate([task for method in methods for task in method.scores.values()]))
     margin = 0.02 * (np.ptp(every) or 1)
@@ -45,15 +50,15 @@ def _rows(methods: list[Method], metric: str, baseline: str | None) -> list[dict
         scores, signed = list(method.scores.values()), higher_is_better(method)
         row = {"variant": method.label, "metric": metric, "colour": method.colour, "seeds_diverged": method.diverged}
         for name, statistic in _AGGREGATES.items():
-            row |= _estimate(name, statistic, scores)
+            row |= _named(name, statistic(scores, ranges), units)
         row |= {"baseline": rival.label, "improvement": None, "improvement_interval": None}
         if method is not rival:
-            row |= _estimate("improvement", over_tasks.improvement, signed, higher_is_better(rival))
+            row |= _named("improvement", over_tasks.improvement(signed, higher_is_better(rival)))
         row["thresholds"] = thresholds.tolist()
-        row |= _estimate("profile", functools.partial(over_tasks.profile, thresholds=sign * thresholds), signed)
+        row |= _named("profile", over_tasks.profile(signed, sign * thresholds))
         row["tasks"] = {
-            task: {"scores": own.tolist(), **_estimate("mean", over_tasks.mean, [own])}
-            for task, own in method.scores.items()
+            task: {"scores": own.tolist(), **_named("mean", over_tasks.mean([own], ranges and [ranges[index]]), units)}
+            for index, (task, own) in enumerate(method.scores.items())
         }
         rows.append(row)
     return rows
@@ -76,7 +81,9 @@ def aggregates(
     `runs` are run folders, or map each method to its scores [seeds, tasks]. `bounds` maps each task to the scores that
     become 0 and 1. The `baseline` is by default `none`, or else the last method.
     """
-    return _rows(methods_of(runs, metric, bounds, variant, seed, labels, colours, order), metric, baseline)
+    require_one_name(metric)
+    methods = methods_of(runs, metric, bounds, variant, seed, labels, colours, order)
+    return _rows(methods, metric, None if baseline is None else str(baseline), bool(bounds))
 
 
 def compare(runs: Source, *, format: str = "markdown", **options: Any) -> str:

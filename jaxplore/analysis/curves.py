@@ -10,12 +10,14 @@ from matplotlib.ticker import EngFormatter
 from jaxplore.analysis import divergence
 from jaxplore.analysis.figures import legend_below, literal, metric_title, panels
 from jaxplore.analysis.labels import Colours, Labels, styled
+from jaxplore.analysis.metric_kinds import require_one_name, within_limits
 from jaxplore.analysis.series import Names, Runs, Seeds, Series, listed, select
-from jaxplore.analysis.statistics import interval, mean
+from jaxplore.analysis.statistics import Range, interval, mean
+from jaxplore.analysis.tables import possible_by_task
 from jaxplore.errors import UsageError, unknown, warn
 
 
-def _draw(axis: Any, series: Series, x: str, values: np.ndarray) -> dict[str, Any]:
+def _draw(axis: Any, series: Series, x: str, metric: str, values: np.ndarray, possible: Range | None) -> dict[str, Any]:
     """Its lines, by their names in the legend."""
     lost = np.array([seed in series.diverged for seed in series.seeds])
     # Evaluations are in only some rows, and a line would break at each row between them.
@@ -30,7 +32,8 @@ def _draw(axis: Any, series: Series, x: str, values: np.ndarray) -> dict[str, An
         marker = "o" if np.isfinite(mean(sound)).sum() == 1 else None
         (lines[series.label],) = axis.plot(across, mean(sound), linewidth=1.6, marker=marker, color=series.colour)
     if len(sound) > 1:
-        axis.fill_between(across, *interval(sound), color=series.colour, alpha=0.18, linewidth=0)
+        ends = within_limits(metric, interval(sound, possible))
+        axis.fill_between(across, *ends, color=series.colour, alpha=0.15, linewidth=0)
     for own in values[lost]:
         known = np.isfinite(own)
         style = {"color": series.colour, "linewidth": 0.8, "linestyle": ":", "marker": "x"}
@@ -51,10 +54,11 @@ def plot(
     colours: Colours = None,
     order: Names = None,
 ) -> Figure:
-    """One panel per task: each variant's mean over seeds, in a 95% bootstrap interval. `x` may be `seconds`.
+    """One panel per task: each variant's mean over seeds, in a 95% interval. `x` may be `seconds`.
 
     `labels` and `colours` map the names of variants, or of run folders, to your own. `order` lists those to go first.
     """
+    require_one_name(metric)
     metric, x = metric.casefold(), x.casefold()
     if x not in ("frames", "seconds"):
         raise unknown("x axis", x, ("frames", "seconds"))
@@ -78,13 +82,17 @@ def plot(
     width = len(tasks) if len(tasks) <= 3 else math.ceil(len(tasks) ** 0.5)
     figure, axes = panels(math.ceil(len(tasks) / width), width, 4.6 if width == 1 else 3.6, 3.1)
     lines: dict[str, Any] = {}
+    possible = possible_by_task(curves, metric)
     for series, values in curves:
         if series.diverged:
             warn(f"{series.label}: {divergence.wording(list(series.diverged))}. Its mean is of the other seeds.")
-        own = _draw(axes.flat[tasks.index(series.task)], series, x, values)
+        own = _draw(axes.flat[tasks.index(series.task)], series, x, metric, values, possible[series.task])
         lines |= {literal(label): line for label, line in own.items()}
     for axis, task in zip(axes.flat, tasks, strict=False):
         axis.set_title(literal(titles[task]), fontsize=11)
+        if ends := possible[task]:  # With few seeds, a band can reach so far that it would flatten every line.
+            (bottom, top), room = axis.get_ylim(), 0.15 * (ends[1] - ends[0]) or 1
+            axis.set_ylim(max(bottom, ends[0] - room), min(top, ends[1] + room))
         axis.set_xlabel(x.capitalize())
         axis.set_xlim(left=0)
         axis.xaxis.set_major_formatter(EngFormatter(sep=""))

@@ -40,9 +40,10 @@ def _observed_pairs(subject: Subject, episodes: int) -> Iterator[tuple[Spec, np.
 
     The episodes are played twice, for their lengths and then for the pairs, so that nothing else need be kept.
     """
-    near, far = sample_pairs(np.asarray(subject.outcomes(range(episodes)).steps))
+    levels = subject.test_levels(episodes)
+    near, far = sample_pairs(np.asarray(subject.outcomes(levels).steps))
     pairs, is_near = np.concatenate([near, far]), np.arange(len(near) + len(far)) < len(near)
-    for first, stretches in itertools.groupby(subject.play(range(episodes)), lambda stretch: stretch.first_episode):
+    for first, stretches in itertools.groupby(subject.play(levels), lambda stretch: stretch.first_episode):
         for stretch in stretches:
             played, (unroll, count) = stretch.trajectory, stretch.live.shape
             if not stretch.first_step:

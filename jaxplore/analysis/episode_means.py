@@ -11,19 +11,18 @@ import numpy as np
 
 from jaxplore import achievements
 
-_SCORED = "return_mean", "success_rate", "episode_length", "cells_visited", "rooms_visited", achievements.COUNT
+_OVER_EPISODES = (
+    *("return_mean", "success_rate", "episode_length", "cells_visited", "rooms_visited"),
+    *("area_seen", "area_predicted", achievements.COUNT),
+)
 _FEW_EPISODES = 32
 _CLOSE, _USABLE, _LAST_RESORT = 0.1, 0.15, 0.5
 """The share by which a pool's episodes may miss the frames that it spans."""
 
 
-def _is_scored(metric: str) -> bool:
-    """Training holds an episode back from these until all that began no later have ended."""
-    return metric in _SCORED or metric.startswith(achievements.PREFIX)
-
-
 def is_over_episodes(metric: str) -> bool:
-    return _is_scored(metric) or metric in ("area_seen", "area_predicted")
+    """Training holds an episode back from these until all that began no later have ended."""
+    return metric in _OVER_EPISODES or metric.startswith(achievements.PREFIX)
 
 
 @dataclass(frozen=True)
@@ -38,30 +37,26 @@ class EpisodeLog:
     """0 if unknown, as is `step_limit`."""
     step_limit: int
 
-    def weights(self, metric: str, values: np.ndarray) -> np.ndarray:
+    def weights(self, values: np.ndarray) -> np.ndarray:
         """The episodes behind each row's value."""
-        rises = np.diff(self.episodes, prepend=0)
-        if _is_scored(metric):
-            unscored = np.isnan(self.scored)
-            # When an older run is resumed, the count may start from 0 or from the episodes that were already logged.
-            logged = np.cumsum(np.where(unscored & np.isfinite(values), rises, 0))
-            origin = np.where(self.scored > self.episodes - logged, logged, 0)
-            before = np.append(np.nan, self.scored[:-1])
-            rises = np.where(unscored, rises, self.scored - np.where(np.isnan(before), origin, before))
+        rises, unscored = np.diff(self.episodes, prepend=0), np.isnan(self.scored)
+        # When an older run is resumed, the count may start from 0 or from the episodes that were already logged.
+        logged = np.cumsum(np.where(unscored & np.isfinite(values), rises, 0))
+        origin = np.where(self.scored > self.episodes - logged, logged, 0)
+        before = np.append(np.nan, self.scored[:-1])
+        rises = np.where(unscored, rises, self.scored - np.where(np.isnan(before), origin, before))
         return np.where(np.isfinite(values) & (rises > 0), rises, 0)
 
-    def means(self, metric: str, values: np.ndarray, first_rows: np.ndarray) -> np.ndarray:
+    def means(self, values: np.ndarray, first_rows: np.ndarray) -> np.ndarray:
         """For each row, the mean over the episodes from its `first_rows` on, and earlier ones where those are too few.
 
         It is NaN until there is a fair value. A row that adds nothing repeats the one before.
         """
-        weights, rows = self.weights(metric, values), np.arange(len(values))
+        weights, rows = self.weights(values), np.arange(len(values))
         counts, totals = (np.append(0, np.cumsum(x)) for x in (weights, weights * np.where(weights > 0, values, 0)))
         enough = max(1, self.num_envs, min(_FEW_EPISODES, counts[-1] // 10))
         starts = np.minimum(first_rows.clip(0), np.searchsorted(counts, counts[1:] - enough, "right") - 1)
         counted = (weights > 0) & (starts >= 0)
-        if not _is_scored(metric):
-            counted &= self.scored != 0  # Some first episode is still going.
         if self.num_envs and np.isnan(self.scored).any():
             starts, counted = self._without_bias(starts, counted)
 

@@ -1,6 +1,6 @@
 """Every variant and seed of a run on any tasks, beside a random policy."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import jax
@@ -9,18 +9,21 @@ import numpy as np
 
 from jaxplore import achievements
 from jaxplore.analysis import divergence
+from jaxplore.analysis.labels import shown
+from jaxplore.analysis.metric_kinds import possible_range, within_limits
 from jaxplore.analysis.series import Names, Runs, Seeds, Series, listed, select
-from jaxplore.analysis.statistics import interval
+from jaxplore.analysis.statistics import Range, interval
 from jaxplore.analysis.text_tables import markdown
+from jaxplore.config.layers import flatten
+from jaxplore.envs.fixed_levels import HELD_OUT
 from jaxplore.envs.host.habitat.options import REPLICA_TEST_SCENES, TEST_HOUSES
 from jaxplore.envs.ids import short_task, task_ids
 from jaxplore.envs.options import EnvOptions
 from jaxplore.errors import UsageError, unknown, warn
 from jaxplore.memory.metric_coverage import coverage_map
 from jaxplore.networks.policy import Policy
-from jaxplore.runs.held_out import warn_of_repeated_levels
-from jaxplore.runs.player import BATCH_BYTES, Player, bytes_of, even_share, random_params
-from jaxplore.types import Array, PyTree
+from jaxplore.runs.player import BATCH_BYTES, Player, episode_numbers, even_share, random_params
+from jaxplore.types import Array, PyTree, bytes_of
 
 SUITES = {
     "table5": [
@@ -51,9 +54,10 @@ _MOST_EPISODES = 1_000_000
 
 
 class _Evaluator:
-    """The mean figures of some agents that share a network, over the first `episodes` of the levels of `env`."""
+    """The mean figures of some agents that share a network, over an episode on each of the `levels`."""
 
-    def __init__(self, env: EnvOptions, policy: Policy, episodes: int) -> None:
+    def __init__(self, env: EnvOptions, policy: Policy, levels: np.ndarray) -> None:
+        episodes = len(levels)
         mapped = ["odometry", "top_down"] if {"odometry", "top_down"} <= set(env.sensors) else []
         sensors = [*mapped, *env.evaluation_sensors]
         one = Player(env, policy, 1, sensors)
@@ -61,7 +65,7 @@ class _Evaluator:
         map_bytes = bytes_of(jax.eval_shape(lambda: self.map and self.map.init(1)))
         room = BATCH_BYTES // (one.bytes_to_play(keeps_observations=False) + 3 * map_bytes)
         self.episodes, self.count = episodes, even_share(episodes, min(room, 25 if env.runs_on_host else 256))
-        self.levels = env.levels
+        self.levels, self.numbers = levels, episode_numbers(levels)
         self.agents_at_once = 1 if env.runs_on_host else min(room // self.count, 16)
         self.player = Player(env, policy, self.count, sensors)
         self._start = jax.jit(jax.vmap(self._begin))
@@ -96,11 +100,11 @@ class _Evaluator:
         The places stood on are added to each agent's `visited`.
         """
         agents, episodes = len(visited), np.arange(first, first + self.count)
-        levels = self.levels.numbers(first + self.count)[first:]
+        levels, numbers = (each[episodes % self.episodes] for each in (self.levels, self.numbers))
         state = self._start(np.tile(levels.astype(np.uint32), (agents, 1)))
         ended = np.tile(episodes >= self.episodes, (agents, 1))
         final: dict[str, np.ndarray] = {}
-        for noise in self.player.noises(self.levels.start + episodes):
+        for noise in self.player.noises(numbers):
             state, done, latest, places = self._advance(params, state, noise)
             done = np.asarray(done)
             live = ~ended[:, None] & (np.cumsum(done, 1) == done)
@@ -138,15 +142,25 @@ class _Evaluator:
 
 
 def _row(
-    name: str, policy: str, env: EnvOptions, episodes: int, metrics: Sequence[str], by_seed: Mapping[Any, Any]
+    name: str,
+    policy: str,
+    env: EnvOptions,
+    episodes: int,
+    metrics: Mapping[str, Range | None],
+    by_seed: Mapping[Any, Any],
 ) -> dict[str, Any]:
-    """A seed that diverged has no figures, or some that are not finite. In the row they are None."""
+    """A seed that diverged has no figures, or some that are not finite. In the row they are None.
+
+    `metrics` gives the worst and the best that a seed could score in each.
+    """
     sound = {seed: own for seed, own in by_seed.items() if own and np.isfinite(list(own.values())).all()}
     row: dict[str, Any] = {"variant": name, "policy": policy, "env": env.id, "episodes": episodes}
-    for metric in metrics:
+    for metric, possible in metrics.items():
         values = np.array([figures[metric] for figures in sound.values()])
         row[metric] = float(values.mean()) if sound else None
-        row[f"{metric}_interval"] = [float(end) for end in interval(values)] if len(values) > 1 else None
+        row[f"{metric}_interval"] = (
+            within_limits(metric, interval(values, possible)).tolist() if len(values) > 1 else None
+        )
     seeds = [seed for seed in by_seed if seed is not None]
     if lost := [seed for seed in seeds if seed not in sound]:
         warn(f"{name} on {env.id}: {divergence.wording(lost)}. Its figures are of the other seeds.")
@@ -154,8 +168,7 @@ def _row(
     return row | {"seeds": each, "diverged_seeds": lost}
 
 
-def _on_levels(series: Series, task: str | None, settings: Mapping[str, Any] | None, levels: str) -> EnvOptions:
-    options = series.env(task, settings)
+def _on_levels(series: Series, options: EnvOptions, levels: str) -> EnvOptions:
     if levels == "held-out":
         return options
     if not (trained := series.training_levels(options)).size:
@@ -165,15 +178,23 @@ def _on_levels(series: Series, task: str | None, settings: Mapping[str, Any] | N
     return options.with_levels(trained)
 
 
-def _kind_of_levels(series: Series, options: EnvOptions, episodes: int) -> dict[str, str]:
+def _kind_of_levels(series: Series, options: EnvOptions, numbers: np.ndarray) -> dict[str, str]:
     """For a run that trained on a fixed set of this task's levels, whether these were among them."""
-    trained, numbers = series.training_levels(options), options.levels.numbers(episodes)
+    trained = series.training_levels(options)
     if not trained.size or options.id not in task_ids(series.run._task_to_play(series.variant)):
         return {}
     if (is_known := trained.holds(numbers)).any():
         return {"levels": "training" if is_known.all() else "mixed"}
-    warn_of_repeated_levels(options.with_levels(trained), numbers)
-    return {"levels": "held-out"}
+    return {"levels": "held-out" if options.levels == HELD_OUT else "chosen"}
+
+
+def _task_title(options: EnvOptions, every: Iterable[EnvOptions]) -> str:
+    """With the settings that tell it from the other tasks of its id."""
+    own = flatten({"env": options.model_dump(exclude=options.of_the_machine)})
+    others = [flatten({"env": other.model_dump()}) for other in every if other.id == options.id]
+    keys = [key for key in own if any(key not in other or other[key] != own[key] for other in others)]
+    words = [f"{key.removeprefix('env.')}={shown(own[key])}" for key in keys]
+    return short_task(options.id) + f" ({', '.join(words)})" * bool(words)
 
 
 def evaluate(
@@ -203,13 +224,14 @@ def evaluate(
     by_env: dict[EnvOptions, list[Series]] = {}
     for task in dict.fromkeys(tasks):
         for series in chosen:
-            for options in _on_levels(series, task, settings, levels).each_task():
-                by_env.setdefault(options, []).append(series)
+            for options in series.envs(task, settings):
+                by_env.setdefault(_on_levels(series, options, levels), []).append(series)
 
     one_run = len({series.run.path for series in chosen}) == 1
     rows = []
     for options, evaluated in by_env.items():
         count = episodes or options.usual_episodes
+        numbers, title = evaluated[0].test_levels(options, count), {"task": _task_title(options, by_env)}
         by_policy: dict[Policy, dict[Any, PyTree]] = {}
         for index, series in enumerate(evaluated):
             for each in series.seeds:
@@ -220,14 +242,20 @@ def evaluate(
         by_policy.setdefault(agent._policy, {})[None] = random_params(agent.params)
         results: dict[Any, dict[str, float]] = {}
         for policy, params in by_policy.items():
-            results.update(zip(params, _Evaluator(options, policy, count).evaluate(list(params.values())), strict=True))
-        metrics = list(results[None])
+            results.update(
+                zip(params, _Evaluator(options, policy, numbers).evaluate(list(params.values())), strict=True)
+            )
+        metrics = {
+            name: possible_range(name, np.array([own[name] for own in results.values()])) for name in results[None]
+        }
         for index, series in enumerate(evaluated):
             by_seed = {each: results.get((index, each)) for each in series.seeds}
             row = _row(series.variant if one_run else series.label, "trained", options, count, metrics, by_seed)
             frames = checkpoint and series.run._kept_checkpoint(checkpoint, series.seeds[0], series.variant)
-            rows.append(row | _kind_of_levels(series, options, count) | ({"checkpoint": frames} if frames else {}))
-        rows.append(_row("random", "random", options, count, metrics, {None: results[None]}))
+            rows.append(
+                row | title | _kind_of_levels(series, options, numbers) | ({"checkpoint": frames} if frames else {})
+            )
+        rows.append(_row("random", "random", options, count, metrics, {None: results[None]}) | title)
     return rows
 
 
@@ -245,7 +273,7 @@ def evaluation_table(rows: Sequence[Mapping[str, Any]]) -> str:
 
     return markdown(
         [
-            {"Task": short_task(row["env"]), "Variant": row["variant"], "Seeds": seeds(row)}
+            {"Task": row["task"], "Variant": row["variant"], "Seeds": seeds(row)}
             | ({"Levels": row.get("levels", "")} if any("levels" in each for each in rows) else {})
             | {title: cell(row, metric) for metric, title in _TITLES.items() if metric in row}
             for row in rows

@@ -70,5 +70,5 @@ def legend_below(figure: Figure, lines: Mapping[str, Any]) -> None:
 
 
 def save(figure: Figure, path: Path) -> None:
-    with writing_to(path):
-        figure.savefig(path)
+    with writing_to(path) as draft:
+        figure.savefig(draft)

@@ -8,7 +8,7 @@ import numpy as np
 
 from jaxplore.analysis.play import Stretch
 from jaxplore.memory.metric_coverage import coverage_map
-from jaxplore.runs.player import bytes_of
+from jaxplore.types import bytes_of
 
 MOST_FRAMES = 400
 _MOST_BYTES = 200 * 2**20

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 from matplotlib.colors import is_color_like, to_hex
 
 from jaxplore.analysis.colours import colours_of, told_apart
+from jaxplore.config.arguments import PREFIX
+from jaxplore.config.stored_values import as_given
 from jaxplore.envs.ids import short_task
 from jaxplore.errors import UsageError, unknown
 
@@ -17,14 +19,21 @@ if TYPE_CHECKING:
 Labels = Mapping[str, str] | None
 Colours = Mapping[str, Any] | None
 _MOST_KEYS = 3
+_OF_THE_AGENT = {
+    *("summarise_view", "convolve_pictures", "as_declared", "is_minigrid", "count_rooms"),
+    *("use_action_mask", "freeze_wrappers", "fixed_start", "end_on_success"),
+}
+"""Keys of the `env` section that say how an agent reads a task or trains on it, and not what the task is."""
+_OF_THE_LEVELS = {"num_levels", "start_level", "weights", "switch_at", "keep_earlier"}
 
 
-def labelled(found: "list[Series]") -> "list[Series]":
+def labelled(found: "list[Series]", levels_set_the_task: bool = False) -> "list[Series]":
     """With the shortest kind of label that differs within each task, and a colour for each label."""
+    found = _with_task_keys(found, _OF_THE_AGENT if levels_set_the_task else _OF_THE_AGENT | _OF_THE_LEVELS)
     keys = _differing_keys(found)
 
     def by_settings(series: "Series") -> str:
-        values = [f"{key}={_shown(series.deciding_settings.get(key))}" for key in keys.get(series.method, ())]
+        values = [f"{key}={shown(series.deciding_settings.get(key))}" for key in keys.get(series.method, ())]
         return f"{series.method} ({', '.join(values)})" if values else series.method
 
     for label in (
@@ -43,9 +52,28 @@ def labelled(found: "list[Series]") -> "list[Series]":
     by_path = sorted(found, key=lambda series: series.run.path.resolve(), reverse=True)
     colours = told_apart({label(series): usual[series.run.path][series.method] for series in by_path})
     return [
-        replace(series, label=label(series), colour=colours[label(series)], title=short_task(series.task))
-        for series in found
+        replace(series, label=label(series), colour=colours[label(series)], title=_title(series)) for series in found
     ]
+
+
+def _title(series: "Series") -> str:
+    return short_task(series.env_id) + series.task_settings
+
+
+def _with_task_keys(found: "list[Series]", ignored: set[str]) -> "list[Series]":
+    """Tasks of one id are different tasks if any other key of their `env` sections differs."""
+    alike: dict[str, list[dict[str, Any]]] = {}
+    for series in found:
+        alike.setdefault(series.env_id, []).append(series.deciding_settings)
+
+    def differing(each: list[dict[str, Any]]) -> tuple[str, ...]:
+        keys = dict.fromkeys(key for own in each for key in own if key.startswith("env.") and key[4:] not in ignored)
+        # An argument that is not given has the task's own default. Any other key that a run lacks has come since.
+        values = {key: {shown(own[key]) if key in own else None for own in each} for key in keys}
+        return tuple(key for key in keys if len(values[key] if key.startswith(PREFIX) else values[key] - {None}) > 1)
+
+    keys = {env_id: differing(each) for env_id, each in alike.items()}
+    return [replace(series, task_keys=keys[series.env_id]) for series in found]
 
 
 def _differing_keys(found: "list[Series]") -> dict[str, list[str]]:
@@ -62,7 +90,9 @@ def _differing_keys(found: "list[Series]") -> dict[str, list[str]]:
     return {method: own for method, own in keys.items() if len(own) <= _MOST_KEYS}
 
 
-def _shown(value: Any) -> str:
+def shown(value: Any) -> str:
+    """A saved setting, as a label has it."""
+    value = as_given(value)
     return "x".join(map(str, value)) if isinstance(value, list | tuple) else str(value).removesuffix(".0")
 
 

@@ -5,8 +5,10 @@ from typing import Any
 import numpy as np
 
 from jaxplore.analysis.series import Names, Runs, Seeds, Series, select
+from jaxplore.config.arguments import PREFIX
 from jaxplore.config.layers import flatten, is_run_key
 from jaxplore.config.options import parse_number
+from jaxplore.config.stored_values import as_given
 
 _OF_THE_ROW = "variant", "seed", "frames", "seconds", "episodes", "scored_episodes"
 
@@ -20,7 +22,7 @@ def records(runs: Runs, *, final: bool = False, variant: Names = None, seed: See
     for series in select(runs, variant, seed):
         metrics, names = series.run.metrics, {"run": str(series.run.path), "label": series.label}
         names |= {"task": series.task, "bonus": series.bonus}
-        settings = {key: _typed(x) for key, x in flatten(series.settings).items() if not is_run_key(key)}
+        settings = {key: _typed(key, x) for key, x in flatten(series.settings).items() if not is_run_key(key)}
         settings["budget"] = settings.pop("frames", None)
         finals = _finals(series) if final else {}
         for index, each in enumerate(series.seeds):
@@ -38,8 +40,10 @@ def _finals(series: Series) -> dict[str, np.ndarray]:
     return {name: series.final(name) for name in series.run.metrics if name not in _OF_THE_ROW}
 
 
-def _typed(value: Any) -> Any:
-    """A list becomes a tuple, by which pandas can group."""
-    if isinstance(value, list | tuple):
-        return tuple(map(_typed, value))
-    return parse_number(value) if isinstance(value, str) else value
+def _typed(key: str, value: Any) -> Any:
+    """A saved config is read as text, but for a task's arguments. A list becomes a tuple, by which pandas can group."""
+    if isinstance(value := as_given(value), list | tuple | np.ndarray):
+        return tuple(_typed(key, item) for item in value)
+    if not isinstance(value, str) or key.startswith(PREFIX):
+        return value
+    return {"true": True, "false": False}.get(value, parse_number(value))

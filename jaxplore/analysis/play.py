@@ -14,11 +14,11 @@ from jaxplore.bonuses.base import Bonus
 from jaxplore.envs.options import EnvOptions
 from jaxplore.errors import UsageError, warn
 from jaxplore.networks.agent import Agent
-from jaxplore.runs.player import BATCH_BYTES, UNROLL, Player, bytes_of, even_share, random_params
+from jaxplore.runs.player import BATCH_BYTES, UNROLL, Player, episode_numbers, even_share, random_params
 from jaxplore.training.flat import flatten, unflatten
 from jaxplore.training.rollout import Score
 from jaxplore.training.variant import check_sensors
-from jaxplore.types import PyTree, Spec, Trajectory
+from jaxplore.types import PyTree, Spec, Trajectory, bytes_of
 
 _CANDIDATE_LEVELS = 8
 MOST_EPISODES = 1000
@@ -68,6 +68,11 @@ class Subject:
         names = {"variant": self.series.label, "env": self.env.id, "seed": self.seed}
         return names | {"diverged_seeds": self.diverged, "colour": self.series.colour}
 
+    def test_levels(self, episodes: int) -> list[int]:
+        """Those that `evaluate` plays."""
+        require_few_enough(episodes)
+        return self.series.test_levels(self.env, episodes).tolist()
+
     def _player(self, episodes: int, bonus: Bonus | None) -> Player:
         """With as many environments as fit."""
         drawn = [name for name in ("odometry", "top_down") if name in self.env.sensors]
@@ -82,11 +87,10 @@ class Subject:
 
     def play(self, levels: Sequence[int], *, with_bonus: bool = False, at_random: bool = False) -> Iterator[Stretch]:
         """An episode on each level, batch after batch. A level's first episode is the one that `evaluate` plays."""
-        if not 1 <= len(levels) <= MOST_EPISODES:
-            raise UsageError(f"The number of episodes must be from 1 to {MOST_EPISODES:,}, not {len(levels):,}.")
+        require_few_enough(len(levels))
         if not 0 <= min(levels) <= max(levels) < 2**32:
             raise UsageError(f"A level is a number from 0 to {2**32 - 1:,}, not {levels[0]}.")
-        numbers = np.array([level + list(levels[:index]).count(level) for index, level in enumerate(levels)])
+        numbers = episode_numbers(levels)
         bonus = self.bonus if with_bonus else None
         player = self._player(len(levels), bonus)
         params = random_params(self.agent.params) if at_random else self.agent.params
@@ -119,9 +123,10 @@ class Subject:
         return jax.tree.map(lambda *each: np.array(each), *(score for _, score in sorted(ends, key=lambda end: end[0])))
 
     def telling_level(self) -> int:
-        """Of the first few levels, one that it wins if it can, and on which it gets far."""
-        final = self.outcomes(range(_CANDIDATE_LEVELS))
-        return int(np.lexsort([final.cells_visited, final.success])[-1])
+        """Of the first few test levels, one that it wins if it can, and on which it gets far."""
+        levels = self.test_levels(_CANDIDATE_LEVELS)
+        final = self.outcomes(levels)
+        return levels[np.lexsort([final.cells_visited, final.success])[-1]]
 
     def bonus_state(self, spec: Spec, count: int) -> tuple[PyTree, PyTree]:
         """For `count` environments: an untrained state, and one with the saved networks and lifelong counts."""
@@ -137,12 +142,17 @@ class Subject:
         return fresh, unflatten({name: restored(name, blank) for name, blank in flatten(fresh).items()}, fresh)
 
 
+def require_few_enough(episodes: int) -> None:
+    if not 1 <= episodes <= MOST_EPISODES:
+        raise UsageError(f"The number of episodes must be from 1 to {MOST_EPISODES:,}, not {episodes:,}.")
+
+
 def _pay(bonus: Bonus, state: PyTree, unroll: Trajectory, index: int) -> tuple[PyTree, Any]:
     return bonus.reward(state, unroll.with_sensors(bonus.sensors), jax.random.fold_in(jax.random.key(1), index))
 
 
 def one_task(series: Series, task: str | None, settings: Mapping[str, Any] | None = None) -> EnvOptions:
-    env, *others = tasks = series.env(task, settings).each_task()
+    env, *others = tasks = series.envs(task, settings)
     if others:
         raise UsageError(f"Choose one task of the mixture with --env: {', '.join(each.id for each in tasks)}.")
     return env
@@ -162,7 +172,7 @@ def _subject(series: Series, task: str | None) -> Subject | None:
 
 def subjects(chosen: Sequence[Series], task: str | None) -> list[Subject]:
     """All on one task, so that they can be compared: the one named, or else the one that they share."""
-    if not task and len(tasks := dict.fromkeys(series.task for series in chosen)) > 1:
+    if not task and len(tasks := dict.fromkeys(series.env_id for series in chosen)) > 1:
         raise UsageError(f"These trained on different tasks. Choose one for all with --env: {', '.join(tasks)}.")
     found = [_subject(series, task) for series in chosen]
     lost = "; ".join(

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from jaxplore.analysis.play import MOST_EPISODES, Stretch, Subject, one_task
+from jaxplore.analysis.play import Stretch, Subject, one_task, require_few_enough
 from jaxplore.analysis.series import Runs, select
 from jaxplore.errors import UsageError
 
@@ -33,9 +33,8 @@ def rollout(
         )
     options, seed = one_task(series, env, settings), series.seeds[0]
     subject = Subject(series, options, seed, series.run.agent(seed, series.variant, checkpoint), [], checkpoint)
-    if not 1 <= episodes <= MOST_EPISODES:
-        raise UsageError(f"The number of episodes must be from 1 to {MOST_EPISODES:,}, not {episodes:,}.")
-    levels = (options.levels.numbers(episodes) if level is None else np.repeat(level, episodes)).tolist()
+    require_few_enough(episodes)
+    levels = subject.test_levels(episodes) if level is None else np.repeat(level, episodes).tolist()
     pieces: list[list[dict[str, np.ndarray]]] = [[] for _ in levels]
     for stretch in subject.play(levels, with_bonus=True):
         arrays = _arrays(stretch)

@@ -11,7 +11,7 @@ from jaxplore.analysis.labels import Colours, Labels, as_colour, chosen_for, lab
 from jaxplore.analysis.series import Names, Runs, Seeds, Series, listed, select
 from jaxplore.analysis.tables import final_values
 from jaxplore.envs.ids import short_task
-from jaxplore.errors import UsageError, warn
+from jaxplore.errors import UsageError
 
 Source = Runs | Mapping[str, Any]
 Bounds = Mapping[str, tuple[float, float]] | None
@@ -26,6 +26,8 @@ class Method:
     """What else a user may call it."""
     scores: dict[str, np.ndarray] = field(default_factory=dict)
     """By the task's title, those of the seeds that did not diverge."""
+    seen: dict[str, np.ndarray] = field(default_factory=dict)
+    """By the task's title, those scores and all that training passed through."""
     diverged: int = 0
 
 
@@ -44,7 +46,9 @@ def methods_of(
         methods, ids = _given(source, labels or {}, colours or {}, listed(order)), {}
     else:
         pools = _pools(select(source, variant, seed))
-        firsts = styled(labelled([pool[0] for pool in pools.values()]), labels, colours, listed(order))
+        # Returns in training on five levels and on five hundred measure different things. Evaluations do not.
+        firsts = labelled([pool[0] for pool in pools.values()], levels_set_the_task=not metric.startswith("eval_"))
+        firsts = styled(firsts, labels, colours, listed(order))
         methods = _trained([each for first in firsts for each in _styled_like(first, pools[_key(first)])], metric)
         ids = {series.title: series.task for series in firsts}
     tasks = list(dict.fromkeys(task for method in methods for task in method.scores))
@@ -57,9 +61,13 @@ def methods_of(
     scales = _scales({task: [task, ids.get(task, task), short_task(ids.get(task, task))] for task in tasks}, bounds)
     for method in methods:
         method.scores = {task: (method.scores[task] - low) / (high - low) for task, (low, high) in scales.items()}
+        method.seen = {task: (method.seen[task] - low) / (high - low) for task, (low, high) in scales.items()}
     sizes = [max(1, *(np.abs(method.scores[task]).max() for method in methods)) for task in tasks]
     if not bounds and max(sizes) > _UNLIKE_SCALES * min(sizes):
-        warn(f"Scores on {tasks[np.argmax(sizes)]} are far larger than on {tasks[np.argmin(sizes)]}. Give bounds.")
+        raise UsageError(
+            f"Scores on {tasks[np.argmax(sizes)]} are far larger than on {tasks[np.argmin(sizes)]}, and would decide "
+            "every figure over tasks. Give bounds for each task, as in --bounds TASK=LOW:HIGH."
+        )
     return methods
 
 
@@ -90,10 +98,15 @@ def _trained(every: list[Series], metric: str) -> list[Method]:
     for series, values in final_values(every, metric):
         method = methods[series.label]
         method.scores[series.title] = np.append(method.scores.get(series.title, ()), values[~np.isnan(values)])
+        passed = np.concatenate([values, series.smoothed(metric).ravel()])
+        method.seen[series.title] = np.append(method.seen.get(series.title, ()), passed)
         method.diverged += len(series.diverged)
         reached, budget = int(np.nanmax(series.curve("frames")[1], 1, initial=0).min()), series.settings.get("frames")
         if budget and reached + series.run._frames_per_update(series.variant) <= int(budget):
-            warn(f"{series.label} on {series.title} has not finished: a seed is only at frame {reached:,}.")
+            raise UsageError(
+                f"{series.label} on {series.title} has not finished: a seed is only at frame {reached:,}. Resume it, "
+                "or leave it out with --variant. `jaxplore table` shows a run as far as it has got."
+            )
     return list(methods.values())
 
 
@@ -101,20 +114,29 @@ def _given(
     scores: Mapping[str, Any], labels: Mapping[str, str], colours: Mapping[str, Any], order: list
 ) -> list[Method]:
     """Each method has an array [seeds, tasks], or a list of scores for each task by name."""
-    refuse_strangers([*labels, *colours, *order], [*scores, *labels.values()])
+    scores = {str(name): own for name, own in scores.items()}
+    refuse_strangers([*labels, *colours, *order], [*scores, *map(str, labels.values())])
     methods, usual = [], colours_of(scores)
     for name, own in scores.items():
-        if not isinstance(own, Mapping) and np.ndim(own) == 2:
-            own = {f"Task {index}": column for index, column in enumerate(np.transpose(own), 1)}
-        by_task = {task: np.asarray(values, float) for task, values in own.items()} if isinstance(own, Mapping) else {}
+        by_task = _by_task(own)
         if not by_task or not all(values.ndim == 1 and np.isfinite(values).all() for values in by_task.values()):
             raise UsageError(f"The scores of {name} must be finite: an array [seeds, tasks], or a list for each task.")
-        names = [chosen_for([name], labels, name), name]
-        methods.append(Method(names[0], as_colour(chosen_for(names, colours, usual[name])), names, by_task))
+        names = [str(chosen_for([name], labels, name)), name]
+        methods.append(Method(names[0], as_colour(chosen_for(names, colours, usual[name])), names, by_task, by_task))
     if not methods:
         raise UsageError("Give the scores of at least one method.")
     places = {name: place for place, name in enumerate(order)}
     return sorted(methods, key=lambda method: chosen_for(method.names, places, len(places)))
+
+
+def _by_task(scores: Any) -> dict[str, np.ndarray]:
+    """Empty unless they are numbers, in one of the two forms."""
+    try:
+        if isinstance(scores, Mapping):
+            return {str(task): np.asarray(values, float) for task, values in scores.items()}
+        return {f"Task {index}": column for index, column in enumerate(np.asarray(scores, float).T, 1)}
+    except (TypeError, ValueError):
+        return {}
 
 
 def _scales(names: Mapping[str, list[str]], bounds: Bounds) -> dict[str, tuple[float, float]]:

@@ -12,17 +12,20 @@ import numpy as np
 from jaxplore import achievements
 from jaxplore.analysis import divergence
 from jaxplore.analysis.episode_means import EpisodeLog, is_over_episodes
-from jaxplore.analysis.labels import labelled
+from jaxplore.analysis.labels import labelled, shown
 from jaxplore.analysis.statistics import mean, trailing_mean
 from jaxplore.config.earlier import migrated
 from jaxplore.config.layers import flatten, is_run_key, nest
 from jaxplore.config.options import parse_number
 from jaxplore.envs import env_options, env_schema
-from jaxplore.envs.fixed_levels import LevelSet
+from jaxplore.envs.fixed_levels import HELD_OUT, LevelSet
 from jaxplore.envs.host.options import HostOptions
 from jaxplore.envs.ids import task_ids
+from jaxplore.envs.mixture import MIXTURE_KEYS
 from jaxplore.envs.options import LEVEL_KEYS, EnvOptions
 from jaxplore.errors import UsageError, warn
+from jaxplore.runs.folder import RunFolder
+from jaxplore.runs.held_out import held_out_levels, sets_behind
 from jaxplore.runs.run import Run, load_run
 from jaxplore.training.exploration import SINCE_THE_START
 
@@ -41,6 +44,9 @@ class Series:
     colour: str = ""
     title: str = ""
     """What its task is called."""
+    task_keys: tuple[str, ...] = ()
+    """The settings in which its task differs from others of the same id that it is compared with."""
+    compared_runs: tuple[Run, ...] = ()
 
     @functools.cached_property
     def settings(self) -> dict[str, Any]:
@@ -57,8 +63,19 @@ class Series:
         return {key: x for key, x in settings.items() if key.removeprefix("env.") not in HostOptions.of_the_machine}
 
     @property
-    def task(self) -> str:
+    def env_id(self) -> str:
         return self.settings["env"]["id"]
+
+    @property
+    def task(self) -> str:
+        """Equal for two series only if they played the same task."""
+        return self.env_id + self.task_settings
+
+    @property
+    def task_settings(self) -> str:
+        own = self.deciding_settings
+        words = [f"{key.removeprefix('env.')}={shown(own[key])}" for key in self.task_keys if key in own]
+        return f" ({', '.join(words)})" if words else ""
 
     @property
     def bonus(self) -> str:
@@ -67,7 +84,10 @@ class Series:
     @property
     def method(self) -> str:
         """Its name, whatever the task and the run."""
-        name = re.sub(r"(^|,)env\.id=[^,]*|bonus\.name=|learner\.name=", "", self.variant).strip(",")
+        parts = re.split(r",(?=[\w.]+=)", self.variant)
+        of_the_task = {key.casefold() for key in ("env.id", *self.task_keys)}
+        name = ",".join(part for part in parts if part.partition("=")[0].casefold() not in of_the_task)
+        name = re.sub(r"bonus\.name=|learner\.name=", "", name)
         return self.bonus if name in ("", "default") else name
 
     def curve(self, metric: str) -> tuple[np.ndarray, np.ndarray]:
@@ -87,8 +107,8 @@ class Series:
         saved = self.settings.get("learner", {}).get("num_envs"), self.settings["env"].get("max_steps")
         num_envs, limit = (number if isinstance(number := parse_number(str(text)), int) else 0 for text in saved)
         # Only our own tasks are asked for their limit. Reading a table runs no user's code, and starts no simulator.
-        if num_envs and not limit and ":" not in self.task and "+" not in self.task:
-            limit = self.env().make_env().spec.max_steps
+        if num_envs and not limit and ":" not in self.env_id and "+" not in self.env_id:
+            limit = self.envs()[0].make_env().spec.max_steps
         return [
             (rows, EpisodeLog(frames[rows], episodes[rows], scored[rows], lengths[rows], num_envs, limit))
             for frames, episodes, scored, lengths in zip(*columns, strict=True)
@@ -103,7 +123,7 @@ class Series:
         watched = {name: self.curve(name)[1] for name in self.run.metrics if divergence.is_watched(name)}
         found = {}
         for index, (rows, log) in enumerate(self._logs):
-            rose = log.weights("return_mean", np.zeros(len(rows))) > 0
+            rose = log.weights(np.zeros(len(rows))) > 0
             broken = divergence.broken_rows({name: values[index, rows] for name, values in watched.items()}, rose)
             if broken.any():
                 found[self.seeds[index]] = int(log.frames[broken][0])
@@ -125,7 +145,7 @@ class Series:
         means, first_rows = np.full_like(values, np.nan), np.broadcast_to(first_rows, values.shape)
         for index, (rows, log) in enumerate(self._logs):
             if len(rows):
-                means[index, rows] = log.means(metric, values[index, rows], rows.searchsorted(first_rows[index, rows]))
+                means[index, rows] = log.means(values[index, rows], rows.searchsorted(first_rows[index, rows]))
         return means
 
     def smoothed(self, metric: str, rows: int = 1) -> np.ndarray:
@@ -161,29 +181,43 @@ class Series:
         ranked = [self.seeds[index] for index in order if self.seeds[index] in among]
         return ranked[len(ranked) // 2]
 
-    def env(self, task: str | None = None, changes: Mapping[str, Any] | None = None) -> EnvOptions:
-        """The run's own environment, or another task seen in the same way, on levels that it did not train on."""
-        is_own, own_tasks = not task or task == self.task, task_ids(self.task)
-        task, schema = env_schema(self.run._task_to_play(self.variant, task))
-        saved = self.settings["env"]
-        if len(own_tasks) > 1 and not is_own and task != self.task:
-            limits, saved = listed(saved["max_steps"]), {k: v for k, v in saved.items() if v is not None}
-            saved.pop("max_steps", None)
-            if limits and task in own_tasks:
-                saved["max_steps"] = limits[own_tasks.index(task) % len(limits)]
-        kept = {key: saved[key.casefold()] for key in schema.model_fields if key.casefold() in saved}
-        if not is_own and task not in (self.task, *own_tasks):
-            kept = {key: value for key, value in kept.items() if key not in schema.of_the_task}
-        kept.pop("fixed_start", None)
+    def envs(self, task: str | None = None, changes: Mapping[str, Any] | None = None) -> list[EnvOptions]:
+        """The run's own task, or another seen in the same way, on held-out levels. A mixture gives one for each."""
         changes = flatten(changes or {})
         if stray := [key for key in changes if not key.startswith("env.")]:
             raise UsageError(f"Only keys of the env section can be set here, not {stray[0]}.")
-        options = env_options(nest(flatten({"env": kept | {"id": task}}) | changes)["env"])
+        asked = task_ids(task or self.env_id)
+        env_id, schema = env_schema(self.run._task_to_play(self.variant, task))
+        saved = self._saved_for([each if each in task_ids(self.env_id) else env_schema(each)[0] for each in asked])
+        kept = {key: saved[key.casefold()] for key in schema.model_fields if key.casefold() in saved}
+        if saved.get("id") is None:
+            kept = {key: value for key, value in kept.items() if key not in schema.of_the_task}
+        kept.pop("fixed_start", None)
+        options = env_options(nest(flatten({"env": kept | {"id": env_id}}) | changes)["env"])
         options.prepare_devices()
-        start, size = options.levels.start, options.levels.size * ("env.num_levels" in changes)
-        if not size and "env.start_level" not in changes:
-            start = self.training_levels(options).held_out().start
-        return options.with_levels(LevelSet(start, size))
+        levels = LevelSet(options.levels.start, options.levels.size * ("env.num_levels" in changes))
+        is_chosen = levels.size or "env.start_level" in changes
+        return options.with_levels(levels if is_chosen else HELD_OUT).each_task()
+
+    def _saved_for(self, tasks: list[str]) -> dict[str, Any]:
+        """The run's `env` section as it applies to these tasks. It lacks the `id` unless the run played them all."""
+        saved, own = dict(self.settings["env"]), task_ids(self.env_id)
+        if tasks == own:
+            return saved
+        if len(own) > 1:
+            limits = listed(saved["max_steps"])
+            saved = {key: value for key, value in saved.items() if value is not None and key not in MIXTURE_KEYS}
+            if limits and set(tasks) <= set(own):
+                limits = [limits[own.index(task) % len(limits)] for task in tasks]
+                saved["max_steps"] = limits if len(tasks) > 1 else limits[0]
+        return saved | {"id": self.env_id if set(tasks) <= set(own) else None}
+
+    def test_levels(self, env: EnvOptions, episodes: int) -> np.ndarray:
+        """The level of each episode. It is the same for all that are compared, and none of them trained on it."""
+        if env.levels != env.for_evaluation().levels:
+            return env.levels.numbers(episodes)
+        sets = [each for run in self.compared_runs or [self.run] for each in sets_behind(RunFolder(run.path))]
+        return held_out_levels(env, sets, episodes)
 
     def training_levels(self, env: EnvOptions) -> LevelSet:
         """`env` says whether the two keys are ours, or fields of a user's class."""
@@ -204,7 +238,8 @@ def select(runs: Runs, variant: Names, seed: Seeds) -> list[Series]:
     for run in opened:
         seeds = list(dict.fromkeys(map(run._seed, listed(seed)))) or run.seeds
         names = [] if len(opened) > 1 and run.variants == ["default"] else listed(variant)
-        found += [Series(run, name, seeds) for name in dict.fromkeys(map(run._variant, names)) or run.variants]
+        names = list(dict.fromkeys(map(run._variant, names))) or run.variants
+        found += [Series(run, name, seeds, compared_runs=tuple(opened)) for name in names]
     begun = [series for series in found if variant or series.variant in series.run.metrics["variant"]]
     if 0 < len(begun) < len(found):
         warn(f"Left out, as they have not begun to train: {'; '.join(s.variant for s in found if s not in begun)}.")

@@ -1,35 +1,46 @@
 """Summaries over seeds."""
 
-import warnings
+from collections.abc import Sequence
 
 import numpy as np
 from scipy import stats
 
-_RESAMPLES = 2000
-_VALUES_AT_ONCE = 1000
+Range = tuple[float, float]
+_TAIL = 0.025
 
 
-def interval(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The 95% percentile bootstrap interval of the mean over the first axis. NaN values are left out."""
-    if len(values) == 1:
-        return values[0], values[0]
+def interval(values: np.ndarray, possible: Range | None = None) -> tuple[np.ndarray, np.ndarray]:
+    """The 95% interval of the mean over the first axis. NaN values are left out, and a lone value has no interval.
 
-    def ends(columns: np.ndarray) -> np.ndarray:
-        overall = mean(columns)
+    `possible` holds the worst and the best that a seed could score. See `interval_around`.
+    """
+    estimate, share = mean(values), unseen_share((~np.isnan(values)).sum(0))
+    extremes = [(1 - share) * estimate + share * end for end in possible or ()]
+    return interval_around(estimate, [values], extremes)
 
-        def statistic(drawn: np.ndarray, axis: int) -> np.ndarray:
-            means = mean(np.moveaxis(drawn, axis, 0))
-            return np.where(np.isnan(means), overall.reshape(-1, *[1] * (means.ndim - 1)), means)
 
-        result = stats.bootstrap((columns,), statistic, n_resamples=_RESAMPLES, method="percentile", rng=0)
-        return np.array(result.confidence_interval)
+def interval_around(
+    estimate: np.ndarray, samples: Sequence[np.ndarray], extremes: Sequence[np.ndarray]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Every 95% interval that we give. It is Student's t, widened to allow for an outcome that no seed has shown.
 
-    # Every resample is held in memory, so a long curve goes a piece at a time.
-    columns = values.reshape(len(values), -1)
-    pieces = np.array_split(columns, min(columns.shape[1], 1 + columns.size // _VALUES_AT_ONCE), axis=1)
-    with warnings.catch_warnings(action="ignore"):  # SciPy warns of a column that is constant, or all NaN.
-        low, high = np.hstack([ends(piece) for piece in pieces]).reshape(2, *values.shape[1:])
-    return low, high
+    The estimate varies as the sum of the means of the independent `samples`, each [seeds, ...]. Alone, t fails where
+    seeds either solve a task or do not: three that all solve it have no spread. So the interval also reaches the
+    `extremes`, which are the estimate if an `unseen_share` of all seeds scored the worst or the best possible.
+    """
+    counts = [(~np.isnan(sample)).sum(0) for sample in samples]
+    with np.errstate(invalid="ignore", divide="ignore"):
+        variances = [mean((sample - mean(sample)) ** 2) / (n - 1) for sample, n in zip(samples, counts, strict=True)]
+        total = np.sum(variances, 0)
+        # Welch and Satterthwaite's degrees of freedom.
+        freedom = 1 / np.sum([(each / total) ** 2 / (n - 1) for each, n in zip(variances, counts, strict=True)], 0)
+        margin = np.where(total == 0, 0, stats.t.ppf(1 - _TAIL, freedom) * np.sqrt(total))
+    return np.min([estimate - margin, *extremes], 0), np.max([estimate + margin, *extremes], 0)
+
+
+def unseen_share(runs: np.ndarray | int) -> np.ndarray:
+    """How common an outcome may be that none of so many runs had (Clopper and Pearson): 71% for 3, and 31% for 10."""
+    return 1 - _TAIL ** (1 / np.maximum(runs, 1))
 
 
 def mean(values: np.ndarray) -> np.ndarray:

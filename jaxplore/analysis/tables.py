@@ -7,18 +7,13 @@ import numpy as np
 
 from jaxplore.analysis import divergence, text_tables
 from jaxplore.analysis.labels import Labels, styled
+from jaxplore.analysis.metric_kinds import lower_is_better, possible_range, require_one_name, within_limits
 from jaxplore.analysis.series import Names, Runs, Seeds, Series, listed, select
-from jaxplore.analysis.statistics import interquartile_mean, interval
+from jaxplore.analysis.statistics import Range, interquartile_mean, interval
 from jaxplore.errors import UsageError, warn
 
 _STATISTICS: dict[str, Any] = {"mean": np.mean, "std": lambda values: values.std(ddof=1), "median": np.median}
 _STATISTICS |= {"min": np.min, "max": np.max, "iqm": interquartile_mean}
-
-
-def lower_is_better(metric: str) -> bool:
-    counts = "episode_length", "seconds", "count_overflow", "count_table_load"
-    figure, ending = metric.removeprefix("eval_").partition("/")[0], metric.casefold().rpartition("_")[2]
-    return figure in counts or ending in ("loss", "error")
 
 
 def _usual_threshold(metric: str, means: list[float]) -> float | None:
@@ -31,12 +26,14 @@ def _usual_threshold(metric: str, means: list[float]) -> float | None:
     return max(means) - 0.1 * abs(max(means)) or math.ulp(0)
 
 
-def _summary(series: Series, metric: str, finals: np.ndarray, threshold: float | None) -> dict[str, Any]:
+def _summary(
+    series: Series, metric: str, finals: np.ndarray, threshold: float | None, possible: Range | None
+) -> dict[str, Any]:
     frames, values = series.curve(metric)[0], series.smoothed(metric)[~np.isnan(finals)]
     final, goal = finals[~np.isnan(finals)], np.nan if threshold is None else threshold
     reached = np.where(values <= goal if lower_is_better(metric) else values >= goal, frames, np.inf).min(1)
     median = np.median([*reached, *[np.inf] * len(series.diverged)])
-    low, high = map(float, interval(final)) if len(final) > 1 else (None, None)
+    low, high = within_limits(metric, interval(final, possible)).tolist() if len(final) > 1 else (None, None)
     return {
         "variant": series.label,
         "env": series.task,
@@ -91,6 +88,14 @@ def final_values(chosen: list[Series], metric: str) -> list[tuple[Series, np.nda
     return finals
 
 
+def possible_by_task(curves: list[tuple[Series, np.ndarray]], metric: str) -> dict[str, Range | None]:
+    """The worst and the best that a seed could score, going by the whole training of all that are compared."""
+    seen: dict[str, list[np.ndarray]] = {}
+    for series, values in curves:
+        seen.setdefault(series.task, []).append(values.ravel())
+    return {task: possible_range(metric, np.concatenate(values)) for task, values in seen.items()}
+
+
 def table(
     runs: Runs,
     *,
@@ -104,14 +109,16 @@ def table(
 ) -> str:
     """A row per variant, as `markdown`, `csv` or `latex`. The threshold defaults to a tenth short of the best mean."""
     format = text_tables.known_format(format)
+    require_one_name(metric)
     if threshold is not None and not math.isfinite(threshold):
         raise UsageError(f"The threshold must be a number, not {threshold}.")
     finals = final_values(styled(select(runs, variant, seed), labels, None, listed(order)), metric)
-    rows = []
+    rows, possible = [], possible_by_task([(series, series.smoothed(metric)) for series, _ in finals], metric)
     for series, final in finals:
         rivals = [values for other, values in finals if other.task == series.task and not np.isnan(values).all()]
         usual = _usual_threshold(metric, [float(np.nanmean(values)) for values in rivals])
-        rows.append(_summary(series, metric, final, usual if threshold is None else float(threshold)))
+        goal = usual if threshold is None else float(threshold)
+        rows.append(_summary(series, metric, final, goal, possible[series.task]))
     if format == "csv":
         return text_tables.comma_separated(rows)
     return getattr(text_tables, format)(

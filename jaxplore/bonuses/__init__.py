@@ -26,7 +26,6 @@ from jaxplore.bonuses import (
     viewx_learned,
 )
 from jaxplore.bonuses.base import Bonus, LearnedBonus, NoBonus
-from jaxplore.config.earlier import TABULAR_MADE_KEYS
 from jaxplore.config.options import validate
 from jaxplore.config.plugins import load_class
 from jaxplore.errors import UsageError, unknown
@@ -80,6 +79,5 @@ def bonus_from(settings: Mapping[str, Any]) -> Bonus:
         name = typed.casefold().replace("_", "-")
         if name not in BONUSES:
             raise unknown("bonus", typed, BONUSES)
-        is_tabular = name == "made" and TABULAR_MADE_KEYS & {str(key).casefold() for key in settings}
-        bonus_class = BONUSES["made-tabular" if is_tabular else name]
+        bonus_class = BONUSES[name]
     return validate(bonus_class, {**settings, "name": name}, "bonus", name)

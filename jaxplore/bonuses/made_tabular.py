@@ -40,7 +40,7 @@ class TabularMADE(Bonus):
         keys, _ = self.count_keys.of_steps(trajectory, state.projection_seed)
         actions = trajectory.action.reshape(*trajectory.first.shape, -1)
         if jnp.issubdtype(actions.dtype, jnp.floating):
-            raise UsageError("The bonus made counts actions, so it needs discrete ones.")
+            raise UsageError("The bonus made-tabular counts actions, so it needs discrete ones.")
         pairs = fingerprint(jnp.concatenate([keys, actions.astype(jnp.uint32)], -1), 2)
         table, ever = self.tables.lifelong.update(state.table, pairs)
 

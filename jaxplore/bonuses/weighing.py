@@ -1,5 +1,6 @@
-"""From any bonus to its share of the reward: standardising, alpha, and the fade."""
+"""From any bonus to its share of the reward: standardising, the charge for a failure, alpha, and the fade."""
 
+import inspect
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Self
 
@@ -9,7 +10,7 @@ from pydantic import model_validator
 from jaxplore.config.options import Fraction, Frames, Options, Weight
 from jaxplore.moments import Moments
 from jaxplore.recurrence import decayed_sums
-from jaxplore.types import Array
+from jaxplore.types import Array, Trajectory
 
 
 class WeighingOptions(Options):
@@ -21,12 +22,16 @@ class WeighingOptions(Options):
     """`returns` divides instead by the running deviation of the bonus's discounted sums, as RND does."""
     centre: bool = True
     """Standardising also subtracts the batch's mean."""
+    charge_failures: bool = True
+    """An episode that ends in failure pays the batch's lowest bonus for every step that it skips, if that is below
+    zero. Without the charge, an agent can learn to die in order to escape a negative bonus."""
     fade: Literal["success", "frames", "none"] = "success"
     """Alpha shrinks as the recent success rate rises, or linearly with frames, or not at all."""
     fade_frames: Frames | None = None
     """The length of a fade by frames. By default the budget that the run first had."""
     fade_floor: Fraction = 0.5
-    """The share of alpha that never fades."""
+    """The share of alpha that never fades. By default it is 0 in a task that does not promise to report its successes,
+    so that training ends on the task's own reward."""
     separate_value: bool = False
     """Gives the bonus a value head of its own."""
     value_discount: Fraction | None = None
@@ -39,6 +44,11 @@ class WeighingOptions(Options):
         if not self.separate_value and (self.value_discount is not None or self.value_spans_episodes):
             raise ValueError("value_discount and value_spans_episodes need a head: set bonus.separate_value too.")
         return self
+
+    @classmethod
+    def has_own_default(cls, name: str) -> bool:
+        """Whether a bonus's own class declares this option again."""
+        return any(name in inspect.get_annotations(each) for each in cls.__mro__ if each is not WeighingOptions)
 
 
 class BonusReturns(NamedTuple):
@@ -59,6 +69,9 @@ class Weighing:
         faded = {"success": success_rate, "frames": share_of_fade_frames, "none": jnp.float32(0)}[self.options.fade]
         return self.options.coef * jnp.maximum(1 - faded, self.options.fade_floor)
 
+    def _discount(self, gamma: Array | float) -> Array | float:
+        return gamma if self.options.value_discount is None else self.options.value_discount
+
     def start_returns(self, num_envs: int) -> Any:
         is_needed = self.options.standardise and self.options.standardise_by == "returns"
         return BonusReturns(jnp.zeros(num_envs), Moments.start()) if is_needed else ()
@@ -66,8 +79,7 @@ class Weighing:
     def returns_after(self, returns: Any, bonus: Array, gamma: Array | float) -> Any:
         if not returns:
             return ()
-        discount = gamma if self.options.value_discount is None else self.options.value_discount
-        sums = decayed_sums(jnp.full(bonus.shape, discount), bonus, returns.latest)
+        sums = decayed_sums(jnp.full(bonus.shape, self._discount(gamma)), bonus, returns.latest)
         return BonusReturns(sums[-1], returns.moments.after(sums))
 
     def standardised(self, bonus: Array, returns: Any = ()) -> Array:
@@ -79,7 +91,27 @@ class Weighing:
         scale = jnp.maximum(returns.moments.deviation if returns else bonus.std(), 1e-3 * jnp.abs(mean)) + 1e-8
         return (bonus - mean if self.options.centre else bonus) / scale
 
-    def rewards(self, extrinsic: Array, bonus: Array, alpha: Array, returns: Any = ()) -> Array:
-        """What the learner gets, [T, B, value heads]."""
-        both = jnp.stack([extrinsic, alpha * self.standardised(bonus, returns)], -1)
+    def charged(self, bonus: Array, failed: Array, gamma: Array | float, max_steps: int) -> Array:
+        """The standardised `bonus`, as if a failure led to a state that earns the lowest bonus for ever."""
+        if not self.options.charge_failures or self.options.value_spans_episodes:
+            return bonus
+        discount = self._discount(gamma)
+        # A timeout bootstraps, so to the learner an episode that does not fail goes on past the step limit.
+        skipped_steps = jnp.where(discount < 1, discount / jnp.maximum(1 - discount, 1e-9), max_steps)
+        return bonus + jnp.where(failed, skipped_steps * jnp.minimum(bonus.min(), 0), 0)
+
+    def rewards(self, extrinsic: Array, bonus: Array, alpha: Array) -> Array:
+        """What the learner gets, [T, B, value heads], from a bonus that is standardised and charged."""
+        both = jnp.stack([extrinsic, alpha * bonus], -1)
         return both if self.options.separate_value else both.sum(-1, keepdims=True)
+
+
+def failures(play: Trajectory, won: Array, gamma: Array | float) -> Array:
+    """[T, B]: the steps that end an episode early, and are not what the task wants."""
+    ends_early = play.terminated & ~play.truncated & ~won
+    if play.spec.reports_success:
+        return ends_early
+    # Here only the rewards tell. An ending is a failure unless it pays more than going on at the usual reward would.
+    # So CartPole's fall is one, and MountainCar's goal, which ends a cost of 1 per step, is not.
+    usual_reward = jnp.where(play.terminated, 0, play.reward).sum() / jnp.maximum((~play.terminated).sum(), 1)
+    return ends_early & ((1 - gamma) * play.reward <= usual_reward)

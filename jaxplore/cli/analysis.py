@@ -26,7 +26,6 @@ from jaxplore.cli.flags import (
 from jaxplore.cli.training import Trust, pairs
 from jaxplore.config.options import split_list
 from jaxplore.errors import UsageError, unknown
-from jaxplore.runs.disk import writing_to
 
 
 def evaluate(
@@ -124,7 +123,5 @@ def export(
         and out.suffix != ".jax"
     ):
         raise UsageError(f"{out} is part of the run. Choose another --out.")
-    agent = opened.agent(seed, variant, whole("--checkpoint", checkpoint))
-    with writing_to(out.expanduser()):
-        agent.export(out, batch)
+    opened.agent(seed, variant, whole("--checkpoint", checkpoint)).export(out, batch)
     print(f"Wrote {out}")

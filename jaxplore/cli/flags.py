@@ -67,8 +67,8 @@ def save_figure(figure: Any, out: Path) -> None:
 
 def show_table(text: str, out: Path | None) -> None:
     if out:
-        with writing_to(out.expanduser()):
-            out.expanduser().write_text(text, encoding="utf-8")
+        with writing_to(out.expanduser()) as draft:
+            draft.write_text(text, encoding="utf-8")
     print(f"Wrote {out}" if out else text.rstrip())
 
 

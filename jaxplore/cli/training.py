@@ -51,6 +51,9 @@ def train(
     sweep: Annotated[list[str] | None, Option(metavar="KEY=V1,V2", help="Cross these values with the seeds.")] = None,
     out: Annotated[str | None, Option(metavar="DIR", help="The run folder. By default a new one in runs/.")] = None,
     resume: Annotated[bool, Option("--resume", help="Continue the run in --out, or start it.")] = False,
+    accept_edits: Annotated[
+        bool, Option("--accept-edits", help="Resume although your own code has been edited since it trained.")
+    ] = False,
     trust: Trust = False,
 ) -> None:
     """Train agents. With no arguments: ViewX with PPO on MiniGrid-KeyCorridorS3R3-v0, for 1M frames (4M on a GPU)."""
@@ -61,9 +64,8 @@ def train(
     if len(dict(swept)) < len(swept):
         raise UsageError("--sweep names one key twice. Give all its values at once, as in KEY=V1,V2.")
     try:
-        run = train_with(
-            config, [layer | ({"sweep": dict(swept)} if swept else {})], out, resume, _one_cpu_device_per_core, trust
-        )
+        overrides = [layer | ({"sweep": dict(swept)} if swept else {})]
+        run = train_with(config, overrides, out, resume, _one_cpu_device_per_core, trust, accept_edits)
     except (Interrupted, RunError) as stop:
         if stop.folder is None:
             raise

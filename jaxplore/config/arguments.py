@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator
 
 from jaxplore.config.numbers import WORDS, split_list
+from jaxplore.config.stored_values import as_stored
 
 PREFIX = "env.kwargs."
 _NUMBER = r"[-+]?(?:(?:0|[1-9]\d{0,30}(?:_\d{3})*)(?:\.\d*)?|\.\d+)(?:e[-+]?\d{1,3})?"
@@ -27,11 +28,20 @@ def read_argument(typed: str) -> Any:
         return text[1:-1]
     if text.startswith("[") and text.endswith("]"):
         return read_arguments(text[1:-1])
+    if text.startswith("{") and text.endswith("}"):
+        items = [item.partition(":") for item in split_list(f"{text[1:-1]},")]
+        if all(colon and key.strip() and key[0] not in "[{" for key, colon, _ in items):
+            return {read_key(key): read_argument(value) for key, _, value in items}
     if not NOT_TEXT.match(text):
         return text
     if text.casefold() in WORDS:
         return WORDS[text.casefold()]
     return float(text) if re.search("[.eE]", text) else int(text)
+
+
+def read_key(typed: str) -> Any:
+    """Of a dictionary within an argument. A word such as `none` stays a name."""
+    return typed.strip() if typed.strip().casefold() in WORDS else read_argument(typed)
 
 
 def read_arguments(typed: str) -> list[Any]:
@@ -43,20 +53,21 @@ class _Hashable(dict):
         return hash(json.dumps(self, sort_keys=True))
 
 
-def _plain(arguments: Any) -> Any:
-    """As a saved config gives them back, so that a resumed run gets what the first one did."""
+def _stored(arguments: Any) -> Any:
+    """As a saved config holds them. `as_given` turns them back, so a resumed run gets what the first one did."""
     if not isinstance(arguments, Mapping | None):
         raise ValueError("it is a section of keys, as in env.kwargs.size=20.")
-    plain = {}
+    stored = {}
     for name, value in (arguments or {}).items():
         try:
-            plain[name] = json.loads(json.dumps(value, default=lambda array: array.tolist(), allow_nan=False))
-        except (AttributeError, TypeError, ValueError):
+            stored[name] = as_stored(value)
+        except TypeError:
             raise ValueError(
-                f"{name} is {value!r:.60}, and a config holds only finite numbers, text, true, false, null and lists."
+                f"{name} is {value!r:.60}, and a config holds only numbers, text, true, false, null, lists, tuples, "
+                "dictionaries and arrays. For anything else, give a function that makes the task."
             ) from None
-    return plain
+    return stored
 
 
-Arguments = Annotated[dict[str, Any], BeforeValidator(_plain), AfterValidator(_Hashable)]
+Arguments = Annotated[dict[str, Any], BeforeValidator(_stored), AfterValidator(_Hashable)]
 NO_ARGUMENTS = _Hashable()

@@ -3,7 +3,16 @@
 from collections.abc import Collection
 from typing import Any
 
-_LEARNER_KEYS = {
+from jaxplore.config.stored_values import with_lists
+
+_IN_EVERY_SAVED_CONFIG = {
+    "task_agnostic",
+    "explorer_variant",
+    "env.id",
+    "bonus.name",
+    "bonus.centre",
+    "network.skip",
+} | {
     f"learner.{key}"
     for key in (
         *("optimiser", "lr", "max_grad_norm", "name", "num_envs", "unroll", "decay_frames", "final_lr_fraction"),
@@ -16,25 +25,46 @@ _BASES_SINCE_FORMAT_4 = "parts/two-epochs", "parts/wide-batch"
 """Our presets did without these, so a run that began earlier resumes without them."""
 _PRESETS_BEFORE_FORMAT_5 = {"agnostic": {"frames": 4_000_000, "bonus.lam": 0.3, "learner.entropy": 0.03}}
 """What these of our presets also set then."""
-TABULAR_MADE_KEYS = {"window", "shared_counts", "count_slots"}
-"""Before format 5, `made` was today's `made-tabular`. With a key that only that one has, it still is."""
-_BEFORE_FORMAT_5: dict[str, dict[str, Any]] = {
-    "made": {"bonus.window": 1024},
-    "ec": {"bonus.gate": None, "bonus.buffer_size": 0, "bonus.aggregate": "mean", "bonus.beta": 1}
-    | {"bonus.reach": 2, "bonus.gap": 5, "bonus.minibatches": 4, "bonus.lr": 1e-3},
+_TABULAR_MADE_KEYS = {"bonus.window", "bonus.shared_counts", "bonus.count_slots"}
+"""`made` was today's `made-tabular` before format 5, and until format 7 it still was with one of these."""
+_EC_BEFORE_FORMAT_5: dict[str, Any] = {
+    "bonus.gate": None,
+    "bonus.buffer_size": 0,
+    "bonus.aggregate": "mean",
+    "bonus.beta": 1,
 }
+_EC_BEFORE_FORMAT_5 |= {"bonus.reach": 2, "bonus.gap": 5, "bonus.minibatches": 4, "bonus.lr": 1e-3}
 
 
-def _bonus_before_format_5(layer: dict[str, Any]) -> dict[str, Any]:
-    return _BEFORE_FORMAT_5.get(str(layer.get("bonus.name")).strip().casefold(), {})
+def _has_bonus(layer: dict[str, Any], name: str) -> bool:
+    return str(layer.get("bonus.name")).strip().casefold() == name
+
+
+def with_names_of(format_version: int, layer: dict[str, Any]) -> dict[str, Any]:
+    """`layer`, with today's name for the bonus that it meant under that format."""
+    was_tabular = format_version < 5 or (format_version < 7 and not _TABULAR_MADE_KEYS.isdisjoint(layer))
+    return layer | {"bonus.name": "made-tabular"} if was_tabular and _has_bonus(layer, "made") else layer
+
+
+def _before_format_7(keys: Collection[str], is_gym: bool) -> dict[str, Any]:
+    """`keys` tell which networks the variant has."""
+    networks = [
+        key.removesuffix("convolution") for key in keys if key.endswith(".convolution") and ".encoder." not in key
+    ]
+    turned_on_since = ["bonus.charge_failures", *(f"{network}mute_constant_inputs" for network in networks)]
+    return dict.fromkeys(turned_on_since + ["env.use_action_mask", "env.freeze_wrappers"] * is_gym, False)
 
 
 def migrated(layer: dict[str, Any]) -> dict[str, Any]:
     """A saved config spells out every key of its time. It was trained without what later keys turn on."""
-    if not layer.keys() >= _LEARNER_KEYS or "bonus.value_discount" in layer:
+    if not layer.keys() >= _IN_EVERY_SAVED_CONFIG or "bonus.charge_failures" in layer:
         return layer
-    is_gym = str(layer.get("env.id")).startswith("gym:")
-    layer = _bonus_before_format_5(layer) | ({"env.convolve_pictures": False} if is_gym else {}) | layer
+    is_gym = str(layer.get("env.id")).startswith("gym:") or "env.as_declared" in layer
+    layer = _before_format_7(layer, is_gym) | with_names_of(6, layer)
+    if "bonus.value_discount" in layer:
+        return layer
+    layer = (_EC_BEFORE_FORMAT_5 if _has_bonus(layer, "ec") else {}) | layer
+    layer = ({"env.convolve_pictures": False} if is_gym else {}) | layer
     if "learner.scale_rewards" in layer:
         return layer
     implied: dict[str, Any] = dict(_BEFORE_FORMAT_3)
@@ -52,7 +82,12 @@ def with_defaults_of(format_version: int, layer: dict[str, Any], keys: Collectio
 
     `keys` are those that the variant has.
     """
-    defaults: dict[str, Any] = {"env.convolve_pictures": False} if format_version < 5 else {}
+    if format_version >= 7:
+        return layer
+    layer = {key: with_lists(value) if key.startswith("env.kwargs.") else value for key, value in layer.items()}
+    defaults = _before_format_7(keys, "env.as_declared" in keys)
+    if format_version < 5:
+        defaults |= {"env.convolve_pictures": False} | (_EC_BEFORE_FORMAT_5 if _has_bonus(layer, "ec") else {})
     is_built_in = ":" not in str(layer.get("bonus.name"))
     if format_version <= 2:
         defaults |= _BEFORE_FORMAT_3 | {"bonus.network.standardise_input": False, "env.as_declared": False}
@@ -63,8 +98,7 @@ def with_defaults_of(format_version: int, layer: dict[str, Any], keys: Collectio
         defaults |= {"bonus.lam": 3} if is_built_in else {}
         if "learner.epochs" in keys:
             defaults |= {"learner.lr": 1e-3, "learner.entropy": 0.01, "learner.barrier": 0, "learner.value_coef": 0.5}
-    defaults = {key: value for key, value in defaults.items() if key in keys}
-    return defaults | (_bonus_before_format_5(layer) if format_version < 5 else {}) | layer
+    return {key: value for key, value in defaults.items() if key in keys} | layer
 
 
 def preset_as_of(format_version: int, name: str, content: dict[str, Any]) -> dict[str, Any]:

@@ -10,11 +10,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from jaxplore.config.arguments import usual_key
+from jaxplore.config.arguments import PREFIX, usual_key
 from jaxplore.config.limits import MAX_POINTS, check_limits
 from jaxplore.config.numbers import split_list
 from jaxplore.config.options import Options
 from jaxplore.config.plugins import name_of, section_of
+from jaxplore.config.stored_values import is_section
 from jaxplore.config.yaml_text import MergedSection
 from jaxplore.errors import UsageError
 
@@ -122,10 +123,15 @@ def dotted_items(mapping: Mapping[str, Any], prefix: str = "", own: bool = True)
             value = name_of(value)
         elif key in ("env", "env.id") and isinstance(value, list | tuple):
             value = [name_of(task) if callable(task) else task for task in value]
-        if isinstance(value, Mapping):
+        if isinstance(value, Mapping) and (not key.startswith(PREFIX) or _is_section_of_arguments(key, value)):
             yield from dotted_items(value, f"{key}.", is_own)
         elif value is not None or key not in ("env", "bonus", "learner", "network", *RUN_KEYS[1:]):
             yield NAME_KEYS.get(key, key), value, is_own
+
+
+def _is_section_of_arguments(key: str, value: Mapping[Any, Any]) -> bool:
+    """Any other dictionary among a task's arguments is one value."""
+    return is_section(value) and key.count(".") < _MAX_SECTIONS
 
 
 def nest(layer: Layer) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from jaxplore.errors import UsageError
 
-MAX_BYTES = 2**24
+MAX_BYTES = 20 * 2**20
 MAX_VALUES = 2_000_000
 MAX_ITEMS = 65_536
 MAX_DEPTH = 32

@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from typing import Any
 
@@ -41,13 +41,27 @@ def parse_number(text: str) -> int | float | str:
 def split_list(value: Any) -> list[Any]:
     """The items of a list, of `a,b` or `[a, b]`, or of a lone value. Inner brackets stay whole."""
     if isinstance(value, str):
-        text = re.sub(r"^\[([^\[\]]*)\]$", r"\1", value.strip())
-        value = filter(None, (item[0].strip() for item in re.finditer(r"(?:\[[^\[\]]*\]|[^,])++", text)))
+        text = value.strip()
+        is_one_list = text.startswith("[") and text.endswith("]") and next(_between_commas(text)) == text
+        value = filter(None, _between_commas(text[1:-1] if is_one_list else text))
     elif not hasattr(value, "__iter__") or isinstance(value, Mapping):
         return [value]
     items = list(itertools.islice(value, MAX_ITEMS + 1))
     check_limits(items=len(items))
     return items
+
+
+def _between_commas(text: str) -> Iterator[str]:
+    """Commas within brackets or braces do not count."""
+    depth = start = 0
+    for sign in re.finditer(r"[][{},]", text):
+        if sign[0] != ",":
+            depth = depth + 1 if sign[0] in "[{" else max(0, depth - 1)
+            check_limits(depth=depth)
+        elif not depth:
+            yield text[start : sign.start()].strip()
+            start = sign.end()
+    yield text[start:].strip()
 
 
 def doubt_about_number(key: str, typed: Any, kind: type | None) -> str | None:

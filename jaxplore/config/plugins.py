@@ -10,43 +10,73 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from jaxplore.config.modules import Home, find, is_library
+from jaxplore.config.definitions import definition_of, lasting_digest
+from jaxplore.config.modules import Home, find, is_library, with_imports
 from jaxplore.config.options import Options
-from jaxplore.errors import UsageError, unknown, warn
+from jaxplore.errors import UsageError, unknown
 
 Finder = Callable[[str], Home | None]
 
 homes: dict[str, Home] = {}
 """The file behind each name that this process has loaded, or has been handed."""
 _finder: contextvars.ContextVar[Finder] = contextvars.ContextVar("finder", default=find)
-_as_imported: dict[Path, bytes] = {}
+_as_imported: dict[Home, dict[Path, bytes]] = {}
+"""For each module that was loaded by name: its source, and that of the files beside it that it imports."""
 # What was handed over as an object. A class from a notebook or a function body cannot be imported by name.
 _handed_over: dict[str, Any] = {}
 
 
 def name_of(thing: Any) -> str:
     """The name under which a config holds a class or a function."""
-    name = f"{thing.__module__}:{getattr(thing, '__name__', type(thing).__name__)}"
-    while not isinstance(thing, type) and _handed_over.get(name, thing) is not thing:
-        name += "'"  # Unlike a class that was defined again, two lambdas or closures are two things.
+    attribute = getattr(thing, "__name__", type(thing).__name__)
+    name, current = f"{thing.__module__}:{attribute}", getattr(sys.modules.get(thing.__module__), attribute, None)
+    # Two lambdas, or two classes from one factory, are two things. The plain name is for what the module now has.
+    holder = current if current is not None else _handed_over.get(name)
+    while holder is not None and not _is_same(holder, thing):
+        name += "'"
+        holder = _handed_over.get(name)
     _handed_over[name] = thing
     if not is_library(module := str(thing.__module__)) and (home := find(module)):
         homes[name] = home
     return name
 
 
+def _is_same(holder: Any, thing: Any) -> bool:
+    are_classes = isinstance(holder, type) and isinstance(thing, type)
+    return holder is thing or (are_classes and definition_of(holder) == definition_of(thing))
+
+
 def is_handed_over(name: str) -> bool:
     return name in _handed_over
 
 
+def digest_of(name: str) -> str | None:
+    """Of the definition of a user's class or function that was handed over as an object."""
+    is_users = name in _handed_over and not is_library(name.rpartition(":")[0])
+    return lasting_digest(_handed_over[name]) if is_users else None
+
+
 def section_of(key: str, instance: Options) -> dict[str, Any]:
     """The settings that stand for an object which was given as the value of `key`."""
+    kind, is_ours = type(instance), is_library(type(instance).__module__)
+    if key == "env" and "made_from" in kind.model_fields:
+        made_from = vars(instance)["made_from"]
+        if instance not in (made_from.make_env(), made_from.make_env_on_levels()):
+            raise UsageError(
+                f"This {kind.__name__} is not what jaxplore.make gives for its settings, so a run cannot remake it. "
+                "Change it through the keys of `env`, or write a Task or an Env of your own."
+            )
+        return made_from.model_dump()
     settings = instance.model_dump()
     if key == "env":
-        made_from = getattr(instance, "made_from", None)
-        return made_from.model_dump() if made_from else {"id": name_of(type(instance)), **settings}
-    if key == "bonus" and (not settings.get("name") or ":" in settings["name"]):
-        return {**instance.model_dump(exclude_unset=True), "name": name_of(type(instance))}
+        return {"id": name_of(kind), **settings}
+    if key == "bonus" and (not is_ours or not settings.get("name") or ":" in settings["name"]):
+        return {**instance.model_dump(exclude_unset=True), "name": name_of(kind)}
+    if not is_ours and not key.startswith(("bonus.", "env.")):
+        raise UsageError(
+            f"{key} cannot be a {kind.__name__}: a class of your own can be a task, a bonus or an encoder, but not a "
+            f"{key}. Give its settings as a dict."
+        )
     return settings
 
 
@@ -65,12 +95,31 @@ def search_in(folder: Path) -> None:
         sys.path.append(str(folder))
 
 
+def source_of(path: Path) -> bytes:
+    """What this process runs for a file, which may have been edited since it was imported."""
+    return next((files[path] for files in _as_imported.values() if path in files), None) or path.read_bytes()
+
+
+def forget_edited() -> None:
+    """A file that has been edited since it was loaded by name is imported afresh when it is next needed."""
+    for home, files in list(_as_imported.items()):
+        if all(not path.is_file() or path.read_bytes() == source for path, source in files.items()):
+            continue
+        del _as_imported[home]
+        for name, module in list(sys.modules.items()):
+            file = getattr(module, "__dict__", {}).get("__file__")
+            if isinstance(file, str) and Path(file) in files and name != "__main__":
+                del sys.modules[name]
+                # Python's cache goes by whole seconds and by size, so it can miss a quick edit.
+                Path(importlib.util.cache_from_source(file)).unlink(missing_ok=True)
+        for name in [name for name, own in homes.items() if own == home]:
+            _handed_over.pop(name, None)
+
+
 def _import(home: Home) -> ModuleType:
     search_in(home.root)
-    if _as_imported.setdefault(home.path, source := home.path.read_bytes()) != source:
-        warn(
-            f"{home.path} has changed since this process imported it. Restart Python to be sure of which version runs."
-        )
+    if home not in _as_imported and not home.is_installed:
+        _as_imported[home] = {each.path: source_of(each.path) for each in with_imports(home)}
     if (usual := find(home.module)) and usual.path.samefile(home.path):
         return importlib.import_module(home.module)
     # Another file has this module's name, and an ordinary import would run that one.

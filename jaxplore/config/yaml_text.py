@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 import yaml
 
-from jaxplore.config.arguments import PREFIX, read_argument, read_arguments
+from jaxplore.config.arguments import PREFIX, read_argument, read_arguments, read_key
 from jaxplore.config.numbers import TypedList
 from jaxplore.config.yaml_limits import Meter
 from jaxplore.errors import UsageError
@@ -61,14 +61,10 @@ class _TextLoader(yaml.SafeLoader):
         for (_, above), (key, _) in itertools.pairwise(node.value):
             if above.value == "" and isinstance(key.value, str) and (indent := re.match(_ODD_SPACE, key.value)):
                 raise _error(key, _naming(indent[0]))
-        seen = set()
         for key, _ in node.value:
             if not isinstance(key, yaml.ScalarNode):
                 raise _error(key, "a key must be a word, not a list or a section")
-            if (name := key.value.casefold()) in seen:
-                raise _error(key, f"{key.value!r} appears twice")
-            seen.add(name)
-        if "<<" in seen:
+        if any(key.value == "<<" for key, _ in node.value):
             self._own_keys[node] = frozenset(key.value for key, _ in node.value)
         return node
 
@@ -89,6 +85,7 @@ class _TextLoader(yaml.SafeLoader):
 
 
 _TextLoader.add_constructor("!argument", lambda _, node: read_argument(node.value))
+_TextLoader.add_constructor("!key", lambda _, node: read_key(node.value))
 _TextLoader.add_constructor("!arguments", lambda _, node: read_arguments(node.value))
 
 
@@ -99,7 +96,10 @@ def _tag_arguments(node: Any, path: str, seen: set[tuple[int, bool]]) -> None:
         return
     seen.add((id(node), is_argument))
     if isinstance(node, yaml.MappingNode):
+        _refuse_repeated_keys(node, ignores_case=not is_argument)
         for key, value in node.value:
+            if is_argument and not path.endswith(f".{PREFIX}") and key.tag.endswith(":str") and not key.style:
+                key.tag = "!key"
             _tag_arguments(value, f"{path}{key.value.strip().casefold()}.", seen)
     elif isinstance(node, yaml.SequenceNode):
         for item in node.value:
@@ -108,12 +108,20 @@ def _tag_arguments(node: Any, path: str, seen: set[tuple[int, bool]]) -> None:
         node.tag = "!arguments" if path.startswith(".sweep.") else "!argument"
 
 
+def _refuse_repeated_keys(node: yaml.MappingNode, ignores_case: bool) -> None:
+    seen = set()
+    for key, _ in node.value:
+        if (name := key.value.casefold() if ignores_case else key.value) in seen:
+            raise _error(key, f"{key.value!r} appears twice")
+        seen.add(name)
+
+
 def load(content: bytes, name: str) -> Any:
     meter = Meter()
     try:
         # LibYAML finds a file too large ten times sooner. It cannot do the reading, since it rejects `{a:[1]}`.
         with contextlib.suppress(yaml.YAMLError):
-            for event in yaml.parse(content, yaml.CSafeLoader):
+            for event in yaml.parse(content, getattr(yaml, "CSafeLoader", yaml.SafeLoader)):
                 meter.count(event)
         meter = Meter()
         return _TextLoader(content, meter).get_single_data()

@@ -43,6 +43,10 @@ class Env(Options):
         """The reading of one of `sensors`."""
         raise NotImplementedError(f"{type(self).__name__} declares the sensor {name!r} but has no `sense`.")
 
+    def action_mask(self, state: PyTree) -> Array:
+        """Which actions are legal, as a bool for each. It is read only if `spec.has_action_mask` is true."""
+        raise NotImplementedError(f"{type(self).__name__} declares an action mask but has no `action_mask`.")
+
     def place(self, state: PyTree) -> Array:
         """Where the agent stands, below `spec.num_places`. Only the `cells_visited` metric reads it."""
         return jnp.int32(0)

@@ -10,9 +10,10 @@ from jaxplore.envs import options_for
 from jaxplore.envs.base import Env
 from jaxplore.envs.dictionaries import fault_in_dictionary, with_one_array
 from jaxplore.envs.encoding import encoding_of
-from jaxplore.envs.vector import DeviceVector, VectorEnv
+from jaxplore.envs.vector import DeviceVector, VectorEnv, fault_in_mask
 from jaxplore.errors import require
-from jaxplore.types import Array, Key, Spec, Step, layout_of
+from jaxplore.networks.distributions import ILLEGAL, distribution_of
+from jaxplore.types import ACTION_MASK, Array, Key, Spec, Step, layout_of
 
 _ENVS, _MOST_STEPS, _MOST_HOST_STEPS = 16, 1000, 40
 
@@ -31,11 +32,10 @@ def check_env(env: Any, **options: Any) -> None:
         _check_pure(task.make_env())
 
 
-def _random_actions(spec: Spec, key: Key, shape: tuple[int, ...]) -> Array:
-    if spec.distribution is None:
-        return jax.random.randint(key, shape, 0, spec.num_actions)
-    actions = spec.distribution
-    return actions.for_task(actions.sample(jnp.zeros((*shape, actions.size)), actions.noise(key, shape)))
+def _random_actions(spec: Spec, key: Key, shape: tuple[int, ...], legal: Array | bool = True) -> Array:
+    actions = distribution_of(spec)
+    logits = jnp.where(legal, jnp.zeros((*shape, actions.size)), ILLEGAL)
+    return actions.for_task(actions.sample(logits, actions.noise(key, shape)))
 
 
 def _check_pure(given: Env) -> None:
@@ -58,6 +58,7 @@ def _check_pure(given: Env) -> None:
     require(layout_of(after) == layout_of(state), "`step` must return a state of the shapes and types of `reset`'s.")
     require(layout_of(step.obs) == layout_of(obs), "`step` and `reset` must give observations of one shape and type.")
     require(getattr(obs, "shape", None) == spec.obs_shape, f"An observation must be an array of {spec.obs_shape}.")
+    require(not (fault := fault_in_mask(env, state)), str(fault))
     for name in Step._fields[1:]:
         require(getattr(step, name).shape == (), f"Step.{name} must be a scalar.")
         require(name == "reward" or getattr(step, name).dtype == bool, f"Step.{name} must be a bool.")
@@ -90,11 +91,12 @@ def _check_play(envs: VectorEnv, count: int, most_steps: int) -> None:
         def step(carry: Any, key: Key) -> Any:
             level_key, action_key = jax.random.split(key)
             state, levels = envs.restock(carry[0], carry[1], level_key)
-            state, moved = envs.step(state, levels, _random_actions(spec, action_key, (count,)))
-            return (state, levels), moved
+            actions = _random_actions(spec, action_key, (count,), carry[2].sensors.get(ACTION_MASK, True))
+            state, moved = envs.step(state, levels, actions)
+            return (state, levels, moved.percept), moved
 
         steps = min(2 * spec.max_steps, most_steps)
-        return jax.lax.scan(step, envs.init(key)[:2], jax.random.split(key, steps))[1]
+        return jax.lax.scan(step, envs.init(key), jax.random.split(key, steps))[1]
 
     with envs.running(1):
         compiled = jax.jit(play)
@@ -127,6 +129,8 @@ def _check_play(envs: VectorEnv, count: int, most_steps: int) -> None:
             0 <= sensors["place"].min() <= sensors["place"].max() < spec.num_places,
             "`place` must lie below spec.num_places.",
         )
+    if spec.has_action_mask:
+        require(moved.percept.sensors[ACTION_MASK].any(-1).all(), "An episode went on with no legal action.")
     if spec.achievements:
         is_right = moved.achieved.shape[2:] == (len(spec.achievements),) and moved.achieved.dtype == bool
         require(is_right, "`achieved` must give a bool for each of spec.achievements.")

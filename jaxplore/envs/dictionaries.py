@@ -107,6 +107,9 @@ class Flattened(Env):
     def sense(self, name: str, state: PyTree, obs: Array) -> Array:
         return self.inner.sense(name, state, parts_of(self.spec, obs))
 
+    def action_mask(self, state: PyTree) -> Array:
+        return self.inner.action_mask(state)
+
     def place(self, state: PyTree) -> Array:
         return self.inner.place(state)
 

@@ -10,7 +10,7 @@ from jaxplore.envs.base import Env
 from jaxplore.types import Array, Key, PyTree, Spec, Step
 
 FIRST_HELD_OUT = 10**9
-"""No fixed set reaches this far, so runs with sets of any size are tested on the same levels."""
+"""No fixed set reaches this far, so runs with a set of any size, or with none, are tested on the same levels."""
 
 
 def level_key(number: Array) -> Key:
@@ -28,13 +28,12 @@ class LevelSet(NamedTuple):
         """The level of each episode. A small set is gone through again and again."""
         return self.start + np.arange(episodes) % (self.size or episodes)
 
-    def held_out(self) -> "LevelSet":
-        """Where an agent that trained on this set is tested."""
-        return LevelSet(FIRST_HELD_OUT, 0) if self.size else self
-
     def holds(self, numbers: np.ndarray) -> np.ndarray:
         """Whether training plays each. Without a fixed set it plays no numbered level."""
         return (numbers >= self.start) & (numbers < self.start + self.size)
+
+
+HELD_OUT = LevelSet(FIRST_HELD_OUT, 0)
 
 
 class FixedLevels(Env):
@@ -69,6 +68,9 @@ class FixedLevels(Env):
 
     def sense(self, name: str, state: PyTree, obs: Array) -> Array:
         return self.inner.sense(name, state, obs)
+
+    def action_mask(self, state: PyTree) -> Array:
+        return self.inner.action_mask(state)
 
     def place(self, state: PyTree) -> Array:
         return self.inner.place(state)

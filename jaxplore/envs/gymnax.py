@@ -6,8 +6,10 @@ from typing import Any, ClassVar, NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 
 from jaxplore.config.arguments import NO_ARGUMENTS, Arguments
+from jaxplore.config.stored_values import as_given
 from jaxplore.envs.base import Env
 from jaxplore.envs.borrowed import find_id, made_once
 from jaxplore.envs.options import EnvOptions, StepLimit
@@ -18,7 +20,7 @@ from jaxplore.types import Array, Key, Spec, Step, typed_like
 
 class GymnaxOptions(EnvOptions):
     max_steps: StepLimit | None = None
-    """The step limit. By default gymnax's for the task."""
+    """The step limit. By default gymnax's for the task, or the length of a chain that is longer."""
     kwargs: Arguments = NO_ARGUMENTS
     """Arguments of `gymnax.make`, or fields of the task's parameters, as in `env.kwargs.size: 20`."""
 
@@ -40,20 +42,36 @@ def _task(options: GymnaxOptions) -> tuple[Any, Any]:
         fields = [field.name for field in dataclasses.fields(gymnax.make(name)[1])]
     except TypeError:  # A user's own, which cannot be made without its arguments.
         fields = []
+    kwargs = as_given(options.kwargs)
     try:
-        task, params = gymnax.make(name, **{key: x for key, x in options.kwargs.items() if key not in fields})
-        given = {key: x for key, x in options.kwargs.items() if key in fields}
+        task, params = gymnax.make(name, **{key: x for key, x in kwargs.items() if key not in fields})
+        given = {key: x for key, x in kwargs.items() if key in fields}
         given |= {"max_steps_in_episode": options.max_steps} if options.max_steps else {}
-        return task, params.replace(**{key: _like(key, x, getattr(params, key)) for key, x in given.items()})
+        params = params.replace(**{key: _like(key, x, getattr(params, key)) for key, x in given.items()})
+        return task, params if "max_steps_in_episode" in given else _long_enough(task, params)
     except (TypeError, ValueError) as error:
         cause, known = str(error).rstrip("."), ", ".join(fields)
         raise UsageError(f"{options.id} cannot take these env.kwargs: {cause}. Its parameters are {known}.") from None
 
 
+def _long_enough(task: Any, params: Any) -> Any:
+    """gymnax keeps its default step limit for a longer task, whose episodes would then be cut before they pay."""
+    match task.name:
+        case "UmbrellaChain-bsuite":
+            steps = params.chain_length
+        case "MemoryChain-bsuite":
+            steps = params.memory_length + 1
+        case "Catch-bsuite":
+            steps = task.rows - 1
+        case _:
+            return params
+    return params.replace(max_steps_in_episode=max(steps, params.max_steps_in_episode))
+
+
 def _like(name: str, value: Any, default: Any) -> Any:
     if isinstance(value, str) and not isinstance(default, str):
         raise ValueError(f"{name} cannot be the text {value!r}")
-    if isinstance(value, list):
+    if isinstance(value, list | tuple | np.ndarray):
         return jnp.asarray(value)
     return float(value) if isinstance(default, float) else value
 

@@ -49,7 +49,7 @@ class MixtureOptions(EnvOptions):
         return self
 
     def each_task(self) -> list[EnvOptions]:
-        shared = {name: getattr(self, name) for name in type(self).model_fields.keys() - _OWN_KEYS}
+        shared = {name: getattr(self, name) for name in type(self).model_fields.keys() - MIXTURE_KEYS}
         tasks = []
         for (env_id, schema), limit in zip(self.schemas.items(), itertools.cycle(self.max_steps or [None])):
             settings = {name: x for name, x in shared.items() if name in schema.model_fields and x is not None}
@@ -73,7 +73,7 @@ class MixtureOptions(EnvOptions):
         return MixtureVector(vectors, tuple(map(short_task, self.schemas)), weights, switches)
 
 
-_OWN_KEYS = {"id", *MixtureOptions.model_fields.keys() - EnvOptions.model_fields.keys()}
+MIXTURE_KEYS = {"id", *MixtureOptions.model_fields.keys() - EnvOptions.model_fields.keys()}
 
 
 @functools.cache
@@ -89,9 +89,9 @@ def mixture_schema(tasks: tuple[tuple[str, type[EnvOptions]], ...]) -> type[Mixt
                 f"{env_id} runs on the host, so it cannot be mixed. For one task after another, start each run from "
                 "the last with --set init=RUN."
             )
-        if taken := (_OWN_KEYS - {"max_steps"}) & set(schema.own_fields):
+        if taken := (MIXTURE_KEYS - {"max_steps"}) & set(schema.own_fields):
             raise UsageError(f"{env_id} cannot be mixed, as its field {min(taken)} is also a key of a mixture.")
-        for name in schema.model_fields.keys() - _OWN_KEYS:
+        for name in schema.model_fields.keys() - MIXTURE_KEYS:
             field = schema.model_fields[name]
             # Where the tasks' defaults differ, None leaves each its own.
             is_unlike = name in fields and getattr(fields[name][1], "default", None) != field.default

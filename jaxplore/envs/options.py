@@ -9,7 +9,7 @@ from jaxplore.config.options import Options, validate
 from jaxplore.config.plugins import load
 from jaxplore.envs.base import ALL_SENSORS, Env
 from jaxplore.envs.dictionaries import with_one_array
-from jaxplore.envs.fixed_levels import FIRST_HELD_OUT, FixedLevels, LevelSet
+from jaxplore.envs.fixed_levels import FIRST_HELD_OUT, HELD_OUT, FixedLevels, LevelSet
 from jaxplore.envs.vector import VectorEnv, device_vector
 
 DEFAULT_ENV = "MiniGrid-KeyCorridorS3R3-v0"
@@ -24,7 +24,7 @@ class EnvOptions(Options):
     num_levels: Annotated[int, Field(ge=0, le=FIRST_HELD_OUT)] = 0
     """Trains on this many fixed levels, and is evaluated on others. With 0, every episode has a fresh one."""
     start_level: Annotated[int, Field(ge=0, le=2**31)] = 0
-    """The number of the first. With `num_levels` at 0, only evaluation reads it."""
+    """The number of the first of those levels."""
 
     listed_ids: ClassVar[dict[str, str]] = {}
     """What `jaxplore list envs` shows, each with a remark."""
@@ -56,6 +56,11 @@ class EnvOptions(Options):
         return ()
 
     @property
+    def reports_success(self) -> bool:
+        """What its spec will say, as far as that is known without starting a simulator. Every grid task does."""
+        return self.sensors is ALL_SENSORS
+
+    @property
     def figure_sensors(self) -> tuple[str, ...]:
         """What figures may read, and no bonus."""
         return ("pose", "world") if self.sensors is ALL_SENSORS else ()
@@ -70,7 +75,11 @@ class EnvOptions(Options):
 
     def for_evaluation(self) -> Self:
         """On levels that training with these options has not played."""
-        return self.with_levels(self.levels.held_out())
+        return self.with_levels(HELD_OUT)
+
+    def read_as(self, obs_form: str | None) -> Self:
+        """With the parts of its observation in the order of a saved agent's, however the task now orders them."""
+        return self
 
     def each_task(self) -> "list[EnvOptions]":
         """Itself, unless it is a mixture."""
@@ -100,6 +109,10 @@ class OwnEnvOptions(EnvOptions):
     @property
     def sensors(self) -> tuple[str, ...]:
         return load(self.id).sensors
+
+    @property
+    def reports_success(self) -> bool:
+        return self.make_env().spec.reports_success
 
     def make_env(self) -> Env:
         return own_object(self)

@@ -1,5 +1,6 @@
 """Many environments side by side, which start a new episode as soon as one ends."""
 
+import dataclasses
 import functools
 import math
 from collections.abc import Callable, Sequence
@@ -12,7 +13,9 @@ import jax.numpy as jnp
 
 from jaxplore.envs.base import Env
 from jaxplore.envs.fixed_levels import level_key
-from jaxplore.types import Array, Key, PyTree, Sensors, Spec, Step, select
+from jaxplore.errors import UsageError
+from jaxplore.networks.distributions import Gaussian, distribution_of
+from jaxplore.types import ACTION_MASK, Array, Key, PyTree, Sensors, Spec, Step, bytes_of, select
 
 _LARGEST_QUEUED_BYTES = 2**16
 
@@ -102,11 +105,13 @@ class DeviceVector:
     unroll: int
     """The steps between two calls of `restock`, or 0 where no fresh levels are wanted."""
     sensors: tuple[str, ...] = ()
+    obs_dtype: str | None = None
+    """Of a vector that is not float32."""
     notices: ClassVar[tuple[str, ...]] = ()
 
     @functools.cached_property
     def spec(self) -> Spec:
-        return self.env.spec
+        return dataclasses.replace(self.env.spec, obs_dtype=self.obs_dtype) if self.obs_dtype else self.env.spec
 
     @property
     def _most_used(self) -> int:
@@ -120,7 +125,10 @@ class DeviceVector:
         return nullcontext(lambda: None)
 
     def _sense(self, states: PyTree, obs: Array) -> Sensors:
-        return jax.vmap(lambda *both: {name: self.env.sense(name, *both) for name in self.sensors})(states, obs)
+        readings = jax.vmap(lambda *both: {name: self.env.sense(name, *both) for name in self.sensors})(states, obs)
+        if self.spec.has_action_mask:
+            readings[ACTION_MASK] = jax.vmap(self.env.action_mask)(states).astype(bool)
+        return readings
 
     @functools.cached_property
     def _attempt(self) -> Callable[[Key], tuple[Episode, Array]]:
@@ -240,8 +248,25 @@ class UnqueuedVector(DeviceVector):
 
 
 def device_vector(env: Env, num_envs: int, unroll: int, sensors: tuple[str, ...]) -> DeviceVector:
-    level_bytes = sum(
-        leaf.size * leaf.dtype.itemsize for leaf in jax.tree.leaves(jax.eval_shape(env.reset, jax.random.key(0)))
-    )
-    is_large = unroll and level_bytes > _LARGEST_QUEUED_BYTES
-    return (UnqueuedVector if is_large else DeviceVector)(env, num_envs, unroll, sensors)
+    state, obs = jax.eval_shape(env.reset, jax.random.key(0))
+    if fault := fault_in_mask(env, state):
+        raise UsageError(fault)
+    is_large = unroll and bytes_of((state, obs)) > _LARGEST_QUEUED_BYTES
+    obs_dtype = obs.dtype.name if env.spec.obs_kind == "vector" and obs.dtype != jnp.float32 else None
+    return (UnqueuedVector if is_large else DeviceVector)(env, num_envs, unroll, sensors, obs_dtype)
+
+
+def fault_in_mask(env: Env, state: PyTree) -> str | None:
+    """`state` has the shapes of one that `reset` gives."""
+    try:
+        mask = jax.eval_shape(env.action_mask, state)
+    except NotImplementedError as error:
+        return str(error) if env.spec.has_action_mask else None
+    if not env.spec.has_action_mask:
+        return "The environment has an `action_mask`, so its spec needs has_action_mask=True."
+    actions = distribution_of(env.spec)
+    if isinstance(actions, Gaussian):
+        return "Continuous actions cannot have an action mask."
+    if getattr(mask, "shape", None) != (actions.size,):
+        return f"`action_mask` must give one array of {actions.size} flags, one for each action."
+    return None

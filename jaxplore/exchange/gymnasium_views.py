@@ -16,7 +16,7 @@ from jaxplore.envs.dictionaries import parts_of
 from jaxplore.envs.vector import VectorEnv
 from jaxplore.errors import UsageError
 from jaxplore.networks.distributions import Choices, Gaussian
-from jaxplore.types import Array, Key, PyTree, Spec, select
+from jaxplore.types import ACTION_MASK, Array, Key, PyTree, Spec, select
 
 
 def _box(like: Any) -> spaces.Box:
@@ -67,6 +67,7 @@ class Single(gymnasium.Env):
         self.observation_space, self.action_space = _observation_space(env), _action_space(spec)
         self._env, self._max_steps = env, spec.max_steps
         self._reset, self._step = jax.jit(lambda key: env.reset(key)), jax.jit(lambda *both: env.step(*both))
+        self._mask = jax.jit(lambda state: env.action_mask(state)) if spec.has_action_mask else None
         self._state: PyTree = None
         is_drawable = "world" in getattr(getattr(env, "made_from", None), "figure_sensors", ())
         self.metadata = {"render_modes": ["rgb_array"] * (is_drawable or spec.obs_kind == "image"), "render_fps": 10}
@@ -77,7 +78,10 @@ class Single(gymnasium.Env):
     def reset(self, *, seed: int | None = None, options: dict | None = None) -> tuple[Any, dict]:
         super().reset(seed=seed)
         (self._state, self._obs), self._steps = self._reset(_key_from(self.np_random)), 0
-        return _writable(self._obs), {}
+        return _writable(self._obs), self._info()
+
+    def _info(self) -> dict[str, Any]:
+        return {ACTION_MASK: np.array(self._mask(self._state), np.int8)} if self._mask else {}
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict]:
         if self._state is None:
@@ -86,7 +90,7 @@ class Single(gymnasium.Env):
         self._obs, self._steps = step.obs, self._steps + 1
         obs, reward, terminated, truncated, success = _writable(step)
         is_truncated = bool(truncated) or self._steps >= self._max_steps
-        return obs, float(reward), bool(terminated), is_truncated, {"is_success": bool(success)}
+        return obs, float(reward), bool(terminated), is_truncated, {"is_success": bool(success), **self._info()}
 
     def render(self) -> Any:
         if not self.render_mode:
@@ -119,35 +123,43 @@ class Vector(gymnasium.vector.VectorEnv):
     def _begin(self, key: Key) -> tuple[Any, Any]:
         start_key, key = jax.random.split(key)
         state, levels, percept = self._envs.init(start_key)
-        return (state, levels, key, percept.obs, np.zeros(self.num_envs, bool)), self._as_given(percept.obs)
+        shown = self._as_given(percept.obs), percept.sensors.get(ACTION_MASK)
+        return (state, levels, key, percept, np.zeros(self.num_envs, bool)), shown
 
     def _go_on(self, carried: Any, actions: Array) -> tuple[Any, Any]:
-        before, levels, key, waiting_obs, is_waiting = carried
+        before, levels, key, waiting, is_waiting = carried
         key, level_key = jax.random.split(key)
         before, levels = self._envs.restock(before, levels, level_key)
         state, moved = self._envs.step(before, levels, actions)
-        step, fresh_obs = moved.step, moved.percept.obs
+        step, fresh = moved.step, moved.percept
+        sensors = moved.sensors if self._waits else fresh.sensors
         if self._waits:  # An environment that has just started again shows that, and ignores its action.
             state = select(is_waiting, before._replace(head=None), state._replace(head=None))._replace(head=state.head)
-            step = select(is_waiting, jax.tree.map(jnp.zeros_like, step)._replace(obs=waiting_obs), step)
+            step = select(is_waiting, jax.tree.map(jnp.zeros_like, step)._replace(obs=waiting.obs), step)
+            sensors = select(is_waiting, waiting.sensors, sensors)
         done = step.terminated | step.truncated
-        shown = step._replace(obs=self._as_given(step.obs)), None if self._waits else self._as_given(fresh_obs)
-        return (state, levels, key, fresh_obs, done), shown
+        fresh_obs = None if self._waits else self._as_given(fresh.obs)
+        shown = step._replace(obs=self._as_given(step.obs)), fresh_obs, sensors.get(ACTION_MASK)
+        return (state, levels, key, fresh, done), shown
 
     def reset(self, *, seed: Any = None, options: dict | None = None) -> tuple[Any, dict]:
         if options and "reset_mask" in options:
             raise UsageError("These environments reset by themselves, so they take no reset_mask.")
         if seed is not None:
             self._np_random, self._np_random_seed = np.random.default_rng(seed), seed
-        self._carried, obs = self._start(_key_from(self.np_random))
-        return _writable(obs), {}
+        self._carried, shown = self._start(_key_from(self.np_random))
+        obs, mask = _writable(shown)
+        return obs, self._mask_info(mask)
+
+    def _mask_info(self, mask: np.ndarray | None) -> dict[str, Any]:
+        return {} if mask is None else {ACTION_MASK: mask.astype(np.int8), f"_{ACTION_MASK}": np.ones(len(mask), bool)}
 
     def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, dict]:
         if self._carried is None:
             raise gymnasium.error.ResetNeeded("Call `reset` before `step`.")
         self._carried, shown = self._advance(self._carried, _checked(actions, self.action_space))
-        (obs, rewards, terminated, truncated, success), fresh_obs = _writable(shown)
-        info: dict[str, Any] = {"is_success": success, "_is_success": np.ones_like(success)}
+        (obs, rewards, terminated, truncated, success), fresh_obs, mask = _writable(shown)
+        info: dict[str, Any] = {"is_success": success, "_is_success": np.ones_like(success), **self._mask_info(mask)}
         if not self._waits and (done := terminated | truncated).any():
             final = np.full(self.num_envs, None, object)
             for index in np.flatnonzero(done):

@@ -77,7 +77,8 @@ class Learner(OptimiserOptions):
     decay_frames: Frames | None = None
     """The rate falls linearly over this many frames. By default the budget that the run first had."""
     final_lr_fraction: Fraction = 0.0
-    """The share of the rate that is left at the end of the decay. 1 keeps it constant."""
+    """The share of the rate that is left at the end of the decay. 1 keeps it constant. With 0, any later frames get
+    a new decay, from half the rate and over as many frames as have passed."""
     gamma: Fraction = 0.99
     """The discount."""
     entropy: Weight = 0.005
@@ -89,7 +90,7 @@ class Learner(OptimiserOptions):
     bootstrap_timeouts: bool = True
     """When false a timeout counts as an ending, as in the papers' code."""
     scale_rewards: bool = True
-    """Divides rewards so that the largest discounted return so far lies from 0.1 to 1. `clip_reward` turns it off."""
+    """Divides rewards so that the largest discounted returns lie from 0.1 to 1. `clip_reward` turns it off."""
     clip_reward: bool = False
     """Clips the sum of the reward and the weighted bonus to [-1, 1]."""
     clip_task_reward: bool = False
@@ -119,6 +120,10 @@ class Learner(OptimiserOptions):
     def schedule(self, decayed: Array, progress: Array | float) -> Schedule:
         """`decayed` is the share of `decay_frames` that has passed, and `progress` is as a rule the success rate."""
         lr = self.lr * (1 - jnp.minimum(decayed, 1) * (1 - self.final_lr_fraction))
+        # A rate of zero would waste the frames that are added to a finished run. Each restart is twice as long.
+        mantissa, restarts = jnp.frexp(jnp.maximum(decayed, 1.0))
+        restarted = self.lr * 2 * (1 - mantissa) / 2.0**restarts
+        lr = jnp.where((decayed >= 1) & (self.final_lr_fraction == 0), restarted, lr)
         return Schedule(lr, self.barrier * (1 - progress))
 
     def descend(self, state: LearnerState, gradient: PyTree, schedule: Schedule) -> tuple[LearnerState, Array]:

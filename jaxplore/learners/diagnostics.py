@@ -4,8 +4,6 @@ import jax.numpy as jnp
 
 from jaxplore.types import Array, Mean
 
-DIAGNOSTICS = "approx_kl", "clip_fraction", "explained_variance", "grad_norm"
-
 
 def approximate_kl(log_ratios: Array) -> Array:
     """From the acting policy to the learning one, by the estimator r - 1 - log r, which is never negative."""

@@ -24,6 +24,7 @@ class Rewarded(NamedTuple):
     action: Array
     returns: Array
     """The discounted reward of each step's episode, as far as the unroll goes. It leaves out the bonus."""
+    action_mask: Array | None = None
 
 
 class SelfImitation(Options):
@@ -38,12 +39,13 @@ class SelfImitation(Options):
         """`obs` is any one observation. An empty slot has no return, so nothing is learned from it."""
         core, action = (leaf[0] for leaf in policy.initial_memory(1))
         obs, actions = (jnp.zeros((steps, *x.shape), x.dtype) for x in (obs, action))
-        blank = Rewarded(Memory(core, action), obs, jnp.zeros(steps, bool), actions, jnp.zeros(steps))
+        masks = jnp.ones((steps, policy.distribution.size), bool) if policy.spec.has_action_mask else None
+        blank = Rewarded(Memory(core, action), obs, jnp.zeros(steps, bool), actions, jnp.zeros(steps), masks)
         return ReplayBuffer(self.replay_size).init(blank)
 
     def keep_rewarded(self, kept: ReplayState, play: Trajectory, memory: Memory, gamma: Array | float) -> ReplayState:
         returns = decayed_sums(gamma * ~play.done, play.reward, jnp.zeros_like(play.reward[0]), reverse=True)
-        unrolls = Rewarded(memory, *(x.swapaxes(0, 1) for x in (play.obs, play.first, play.action, returns)))
+        unrolls = Rewarded(memory, *_swap_time((play.obs, play.first, play.action, returns, play.action_mask)))
         unrolls = jax.tree.map(lambda leaf: leaf[None], unrolls)
         return ReplayBuffer(self.replay_size).add(kept, unrolls, where=(returns > 0).any(0)[None])
 
@@ -63,12 +65,16 @@ class SelfImitation(Options):
         return self.imitation * (policy_loss + _VALUE_WEIGHT * value_coef * gain**2 / 2).sum()
 
 
+def _swap_time(tree: PyTree) -> PyTree:
+    return jax.tree.map(lambda leaf: leaf.swapaxes(0, 1), tree)
+
+
 def replay_both(
-    policy: Policy, params: PyTree, memory: Memory, steps: tuple[Array, Array, Array], past: Rewarded
+    policy: Policy, params: PyTree, memory: Memory, steps: tuple[Array, Array, Array, Array | None], past: Rewarded
 ) -> tuple[Outputs, Outputs]:
     """`policy.replay` of fresh `steps` and of `past` unrolls, as one batch."""
     fresh = len(memory.core)
     memory = jax.tree.map(lambda *both: jnp.concatenate(both), memory, past.memory)
-    past_steps = (x.swapaxes(0, 1) for x in (past.obs, past.first, past.action))
-    outputs = policy.replay(params, memory, *(jnp.concatenate(both, 1) for both in zip(steps, past_steps, strict=True)))
+    past_steps = _swap_time((past.obs, past.first, past.action, past.action_mask))
+    outputs = policy.replay(params, memory, *jax.tree.map(lambda *both: jnp.concatenate(both, 1), steps, past_steps))
     return jax.tree.map(lambda x: x[:, :fresh], outputs), jax.tree.map(lambda x: x[:, fresh:], outputs)

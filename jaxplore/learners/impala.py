@@ -25,6 +25,7 @@ class Impala(Learner):
     trace_clip: Positive = 1.0
     """Its ceiling on the trace coefficients."""
 
+    name: str = "impala"
     num_envs: Count = 32
     unroll: Unroll = 20
     lr: Weight = 1e-3
@@ -46,7 +47,7 @@ class Impala(Learner):
 
     def loss(self, params: PyTree, policy: Policy, experience: Experience, schedule: Schedule) -> tuple[Array, Metrics]:
         play, memory, acting, rewards, horizon = experience
-        outputs = policy.replay(params, memory, play.obs, play.first, play.action)
+        outputs = policy.replay(params, memory, play.obs, play.first, play.action, play.action_mask)
         log_chosen = policy.distribution.log_probability(outputs.logits, play.action)
         log_ratios = jax.lax.stop_gradient(log_chosen) - policy.distribution.log_probability(acting.logits, play.action)
         targets, advantages = vtrace(

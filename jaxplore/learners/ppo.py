@@ -24,6 +24,7 @@ class Samples(NamedTuple):
     log_probability: Array
     advantage: Array
     target: Array
+    action_mask: Array | None = None
 
 
 class PPO(SelfImitation, Learner):
@@ -58,7 +59,8 @@ class PPO(SelfImitation, Learner):
         bootstrapping = self.bootstrapping(policy, state.params, play, acting, horizon)
         advantages = gae(rewards=rewards, lam=self.gae_lambda, **bootstrapping)
         log_chosen = policy.distribution.log_probability(acting.logits, play.action)
-        samples = Samples(play.obs, play.first, play.action, log_chosen, advantages.sum(-1), advantages + acting.values)
+        targets = advantages + acting.values
+        samples = Samples(play.obs, play.first, play.action, log_chosen, advantages.sum(-1), targets, play.action_mask)
 
         def step(state: LearnerState, now: tuple[Array, Rewarded | None]) -> tuple[LearnerState, Row]:
             envs, past = now
@@ -89,7 +91,7 @@ class PPO(SelfImitation, Learner):
         past: Rewarded | None = None,
     ) -> tuple[Array, Metrics]:
         """-min(ratio * A, clip(ratio) * A), beside the value, entropy and barrier terms, and imitation of `past`."""
-        steps, advantage = (samples.obs, samples.first, samples.action), samples.advantage
+        steps, advantage = (samples.obs, samples.first, samples.action, samples.action_mask), samples.advantage
         scale = advantage.std() + 1e-8 if self.normalise_advantages else 1.0
         if self.normalise_advantages:
             advantage = (advantage - advantage.mean()) / scale

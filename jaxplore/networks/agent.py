@@ -11,11 +11,13 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxplore.config.plugins import load, name_of
+from jaxplore.envs.host.gym import masks
 from jaxplore.envs.host.gym.forms import Reader, reader, task_action
 from jaxplore.envs.host.simulator import TaskError
 from jaxplore.errors import UsageError
 from jaxplore.networks.exporting import serialised
 from jaxplore.networks.policy import Memory, NetworkOptions, Policy
+from jaxplore.runs.disk import writing_to
 from jaxplore.types import Array, Key, PyTree, Spec
 
 _OWN_PARTS = "encoding", "distribution"
@@ -40,8 +42,10 @@ def rebuild_policy(description: Mapping[str, Any]) -> Policy:
     for name in spec.keys() & _OWN_PARTS:
         spec[name] = load(spec[name]["class"]).model_validate(spec[name]["settings"])
     return Policy(
-        # Before format 3, no network standardised its input.
-        NetworkOptions.model_validate({"standardise_input": False, **description["network"]}),
+        # A network that was saved without one of these keys was trained without what it turns on.
+        NetworkOptions.model_validate(
+            {"standardise_input": False, "mute_constant_inputs": False, **description["network"]}
+        ),
         Spec(**spec),
         description["value_heads"],
         description["explorer"] and rebuild_policy(description["explorer"]),
@@ -49,8 +53,10 @@ def rebuild_policy(description: Mapping[str, Any]) -> Policy:
 
 
 @functools.partial(jax.jit, static_argnums=0)
-def _act(policy: Policy, params: PyTree, obs: Array, memory: Memory, key: Key) -> tuple[Array, Memory]:
-    outputs = policy.look(params, memory, obs[None], jnp.zeros(1, bool))
+def _act(
+    policy: Policy, params: PyTree, obs: Array, memory: Memory, key: Key, action_mask: Array | None
+) -> tuple[Array, Memory]:
+    outputs = policy.look(params, memory, obs[None], jnp.zeros(1, bool), action_mask)
     action = policy.distribution.sample(outputs.logits, policy.distribution.noise(key, (1,)))
     return policy.distribution.for_task(action)[0], Memory(outputs.cores, action)
 
@@ -82,6 +88,19 @@ def _as_array(spec: Spec, obs: Any) -> Any:
     return obs
 
 
+def _legal_actions(policy: Policy, obs: Any, action_mask: Any) -> Array | None:
+    if action_mask is None and policy.spec.has_action_mask:
+        if not isinstance(obs, Mapping) or masks.KEY not in obs:
+            raise UsageError("The agent's task has an action mask, so give it to `act` as action_mask.")
+        action_mask = obs[masks.KEY]
+    if action_mask is None:
+        return None
+    try:
+        return masks.flat(action_mask, policy.distribution.size, jnp if _is_traced(action_mask) else np) != 0
+    except TaskError as error:
+        raise UsageError(f"The agent cannot act: {error}.") from None
+
+
 class Agent:
     def __init__(self, policy: Policy, params: PyTree) -> None:
         self._policy, self.params = policy, params
@@ -90,10 +109,13 @@ class Agent:
         """The memory for the start of an episode."""
         return self._policy.initial_memory(1)
 
-    def act(self, obs: Any, memory: Memory, key: Key) -> tuple[Array, Memory]:
-        """Sample an action for one observation, both as the task has them. It works under `jit` and `vmap`."""
-        spec = self._policy.spec
-        action, memory = _act(self._policy, self.params, _as_array(spec, obs), memory, key)
+    def act(self, obs: Any, memory: Memory, key: Key, action_mask: Any = None) -> tuple[Array, Memory]:
+        """Sample an action for one observation, both as the task has them. It works under `jit` and `vmap`.
+
+        A task's `action_mask` must be given too, unless it is a part of `obs`.
+        """
+        spec, legal = self._policy.spec, _legal_actions(self._policy, obs, action_mask)
+        action, memory = _act(self._policy, self.params, _as_array(spec, obs), memory, key, legal)
         if spec.first_action is None:
             return action, memory
         # Gymnasium's spaces do not accept a JAX array.
@@ -106,4 +128,5 @@ class Agent:
         """Write a file that `jax.export.deserialize` runs: for one environment, or for `batch` of them at once."""
         if batch is not None and not 1 <= batch <= _LARGEST_BATCH:
             raise UsageError(f"batch must be from 1 to {_LARGEST_BATCH:,}, not {batch:,}.")
-        Path(path).expanduser().write_bytes(serialised(self, self._policy.spec, batch))
+        with writing_to(Path(path).expanduser()) as draft:
+            draft.write_bytes(serialised(self, self._policy, batch))

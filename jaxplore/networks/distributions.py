@@ -13,6 +13,8 @@ from jaxplore.config.options import Options
 from jaxplore.errors import UsageError
 from jaxplore.types import Array, Key, Spec
 
+ILLEGAL = -1e9
+"""The logit of a masked action. It is finite, so that its probability of 0 times its log-probability is 0."""
 _MOST_LOG_DEVIATION = 4.0
 _UNBOUNDED = 1e30
 """Some tasks write the largest float for no bound."""
@@ -70,7 +72,8 @@ class Categorical(Distribution):
     def entropy_and_barrier(self, logits: Array) -> tuple[Array, Array]:
         """Entropy lets an action that has not paid yet die out exponentially. Under the barrier it only gets rare."""
         log_policy = jax.nn.log_softmax(logits)
-        return -(jnp.exp(log_policy) * log_policy).sum(-1).mean(), log_policy.mean()
+        barrier = jnp.where(logits == ILLEGAL, 0, log_policy).mean()
+        return -(jnp.exp(log_policy) * log_policy).sum(-1).mean(), barrier
 
     def features(self, action: Array) -> Array:
         return jax.nn.one_hot(action, self.size)

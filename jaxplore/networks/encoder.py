@@ -28,6 +28,9 @@ class EncoderOptions(Options):
     for a vector."""
     standardise_input: bool = True
     """Under `auto`, each number of a vector is read in deviations from its running mean, up to five."""
+    mute_constant_inputs: bool = True
+    """A standardised number that has never varied is read as 0. The network has not learned what it means, and its
+    slightest change would otherwise count as five deviations."""
     channels: tuple[Width, ...] | None = None
     """One 3x3 ELU convolution each. By default five of 32 for an image, and none otherwise."""
     strides: Annotated[tuple[Annotated[int, Field(ge=1, le=8)], ...], Field(min_length=1)] = (2,)
@@ -39,7 +42,9 @@ class EncoderOptions(Options):
     convolution: Literal["auto", "matmul", "native"] = "auto"
     """The same function, as matrix products or through `lax.conv`. `auto` is `matmul` on a CPU."""
     dtype: Literal["float32", "bfloat16"] = "float32"
-    """The precision of matrix products. Parameters and losses stay in float32."""
+    """The type of the inputs to matrix products. Parameters and losses stay in float32. By JAX's default, float32
+    products are computed in TF32 on recent NVIDIA GPUs and in bfloat16 on a TPU. Set
+    `JAX_DEFAULT_MATMUL_PRECISION=highest` for full precision there."""
 
 
 class Encoder(nn.Module):
@@ -68,15 +73,19 @@ class Encoder(nn.Module):
         if isinstance(encoding, SymbolEncoding) and not is_noisy and starts_dense:
             symbols, vectors = jax.vmap(lambda one: encoding.symbols(one, options))(obs)
             return self._after_first(SymbolDense(options.widths[0], options.dtype, name="Dense_0")(symbols, vectors))
+
+        def standardise(values: Array) -> Array:
+            return standardised(self, values, options.mute_constant_inputs)
+
         if options.input == "auto":
             x, *extras = jax.tree.leaves(jax.vmap(lambda one: encoding.encode(one, options))(obs))
             if options.standardise_input and encoding.is_standardised:
                 # Without the constant, a fresh network's layer norm would give (1, 1) and (5, 5) the same features.
-                x, extras = standardised(self, x), [*extras, jnp.ones((len(x), 1), jnp.float32)]
+                x, extras = standardise(x), [*extras, jnp.ones((len(x), 1), jnp.float32)]
             if options.standardise_input and encoding.has_standardised_vector:
-                extras = [jax.vmap(lambda one: encoding.encode(one, options)[1])(standardised(self, obs))]
+                extras = [jax.vmap(lambda one: encoding.encode(one, options)[1])(standardise(obs))]
         elif options.input == "standardised":
-            x, extras = standardised(self, obs), []
+            x, extras = standardise(obs), []
         else:
             x, extras = obs.astype(dtype) / 255 if options.input == "scaled" else obs, []
         # The barriers keep planes as bits until they are laid out, which halves their cost on a CPU.

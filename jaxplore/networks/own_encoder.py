@@ -48,8 +48,8 @@ def _from_config(value: Any, field: dataclasses.Field) -> Any:
         return tuple(_from_config(item, field) for item in value)
     if not isinstance(value, str) or field.type in (str, "str"):
         return value
-    if "," in value or value.startswith("["):
-        return _from_config(split_list(value), field)
+    if (items := split_list(value)) != [value.strip()] and value.strip():
+        return _from_config(items, field)
     return load(value) if ":" in value else WORDS.get(value.strip().casefold(), parse_number(value))
 
 

@@ -1,14 +1,16 @@
-"""The recurrent actor-critic. It reads observations, and never a sensor."""
+"""The recurrent actor-critic. It reads observations and action masks, and never a sensor."""
 
-from typing import Annotated, Literal, NamedTuple
+import json
+from typing import Annotated, Literal, NamedTuple, cast
 
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
 from pydantic import Field
 
+from jaxplore.envs.host.gym.forms import part_names
 from jaxplore.networks.cores import Core
-from jaxplore.networks.distributions import Distribution, distribution_of
+from jaxplore.networks.distributions import ILLEGAL, Distribution, distribution_of
 from jaxplore.networks.encoder import Encoder, EncoderOptions, blank_observation
 from jaxplore.networks.highway import HighwayMinGRU
 from jaxplore.networks.layers import Width, dense
@@ -114,15 +116,22 @@ class Policy(nn.Module):
         return self.init(key, core, obs, jnp.ones((1, 1), bool), action[None])["params"]
 
     @nn.nowrap
-    def replay(self, params: PyTree, memory: Memory, obs: Array, first: Array, actions: Array) -> Outputs:
+    def replay(
+        self, params: PyTree, memory: Memory, obs: Array, first: Array, actions: Array, action_mask: Array | None = None
+    ) -> Outputs:
         """Run over an unroll [T, B] whose actions are known, from the memory that it began with."""
         previous = jnp.concatenate([memory.action[None], actions[:-1]])
-        return self.apply({"params": params}, memory.core, obs, first, previous)  # type: ignore[return-value]
+        outputs = cast(Outputs, self.apply({"params": params}, memory.core, obs, first, previous))
+        if action_mask is None:
+            return outputs
+        return outputs._replace(logits=jnp.where(action_mask, outputs.logits, ILLEGAL))
 
     @nn.nowrap
-    def look(self, params: PyTree, memory: Memory, obs: Array, first: Array) -> Outputs:
+    def look(
+        self, params: PyTree, memory: Memory, obs: Array, first: Array, action_mask: Array | None = None
+    ) -> Outputs:
         """One step for a batch [B]. The outputs have no time axis."""
-        outputs = self.replay(params, memory, obs[None], first[None], memory.action[None])
+        outputs = self.replay(params, memory, obs[None], first[None], memory.action[None], action_mask)
         return jax.tree.map(lambda leaf: leaf[0], outputs)
 
 
@@ -132,4 +141,7 @@ def mismatch(trained: Spec, other: Spec) -> str | None:
         f"{spec.obs_kind} observations {spec.obs_shape} and {spec.distribution or spec.num_actions!r} actions"
         for spec in (trained, other)
     )
-    return None if needs == has else f"it needs {needs}, not {has}"
+    if needs != has:
+        return f"it needs {needs}, not {has}"
+    read, given = (part_names(json.loads(spec.obs_form or "{}")) for spec in (trained, other))
+    return f"it reads the parts {read}, not {given}" if read and given and read != given else None

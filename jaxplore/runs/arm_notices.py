@@ -6,7 +6,11 @@ from typing import Any, Literal, get_origin
 
 from jaxplore.bonuses.base import LearnedBonus
 from jaxplore.config.layers import NAME_KEYS, name_in_words
+from jaxplore.errors import UsageError
 from jaxplore.runs.arms import Arm
+
+_NAMES_THE_METHOD = "bonus.aggregate"
+"""RIDE and RIDE-MinAgg differ in nothing else, and nor do RIDE-SimCLR and EC-SimCLR."""
 
 
 def arm_notices(name: str, arms: list[Arm]) -> Iterator[str]:
@@ -40,6 +44,8 @@ def _overridden_formulas(arms: list[Arm]) -> Iterator[str]:
         usual = {arm.variant.bonus.name: _bonus_field(key, arm).default for arm in holders}
         if len(set(usual.values())) > 1:
             own = _listed(f"{value} for {bonus}" for bonus, value in usual.items())
+            if key == _NAMES_THE_METHOD:
+                raise UsageError(f"{key} sets these arms' methods apart: {own}. It cannot be set for all. Remove it.")
             yield f"{key}={holders[0].values[key]} holds in these arms, although it sets their methods apart: {own}."
 
 

@@ -1,5 +1,6 @@
 """A user's function that sees each row of metrics, and may stop the run."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -14,13 +15,14 @@ from jaxplore.runs.metrics_file import Row
 class Callback:
     function: Callable[[Row], Any]
     wants_to_stop: bool = False
-    error: Exception | None = None
+    error: BaseException | None = None
     """What it raised. That waits until the run has saved."""
 
-    def show(self, rows: Sequence[Row]) -> None:
+    def show(self, rows: Sequence[Row], columns: Sequence[str]) -> None:
+        """Every row has all the `columns`, with NaN for an empty cell."""
         try:
-            answers = [self.function(dict(row)) for row in rows]
-        except Exception as error:
+            answers = [self.function(dict.fromkeys(columns, math.nan) | row) for row in rows]
+        except BaseException as error:  # `sys.exit` too.
             self.error, answers = error, [True]
         # Not any true value: a function may return what it has written or logged.
         flags = [answer for answer in answers if isinstance(answer, bool | np.bool_ | jax.Array)]

@@ -1,5 +1,6 @@
 """A group's checkpoints: `<update>/state` holds the arrays, through orbax, and `<update>/meta.json` the rest."""
 
+import contextlib
 import json
 import shutil
 import tempfile
@@ -112,6 +113,13 @@ class Checkpoints:
 
     def _read(self, update: int, meta: dict[str, Any]) -> Checkpoint:
         return Checkpoint(update, _orbax().restore(self.path.absolute() / str(update) / "state"), meta)
+
+    def newest_meta(self) -> dict[str, Any] | None:
+        """Of the newest that is whole, without its arrays."""
+        for update in self.updates():
+            with contextlib.suppress(*_DAMAGE):
+                return self._checked_meta(update)
+        return None
 
     def newest(self) -> Checkpoint | None:
         """The newest that is whole, or None where nothing is saved."""

@@ -75,11 +75,15 @@ def _homes(settings: Any) -> Iterator[tuple[str, Home]]:
 
 
 def keep_copies(folder: RunFolder, settings: Any) -> None:
-    """Of the files that `settings` name, as they are about to train. Earlier versions stay."""
+    """Of the files that `settings` name, as they are about to train. Earlier versions stay.
+
+    A class or a function that came as an object may have no file, so the digest of its definition is kept too.
+    """
     code = recorded(folder)
     before = {location: list(versions) for location, versions in code.items()}
     for location, home in dict(_homes(settings)).items():
-        files = {each.file: sha for each in with_imports(home) if (sha := digest(each))}
+        sources = {each.file: plugins.source_of(each.path) for each in with_imports(home) if digest(each)}
+        files = {file: hashlib.sha256(source).hexdigest() for file, source in sources.items()}
         versions = code.setdefault(location, [])
         if versions and versions[-1].sha256 == files:
             continue
@@ -87,11 +91,24 @@ def keep_copies(folder: RunFolder, settings: Any) -> None:
         for file in files if copy else ():
             with writing(target := folder.path / str(copy) / file):
                 target.parent.mkdir(parents=True, exist_ok=True)
-                replace_bytes(target, (home.root / file).read_bytes())
+                replace_bytes(target, sources[file])
         versions.append(Version(home.file, _roots(home.root, folder.path), files, copy))
-    if code != before:
+    if (definitions := _definitions_in(settings)) or code != before:
         record = {location: [version._asdict() for version in versions] for location, versions in code.items()}
-        folder.write_manifest(folder.manifest() | {"code": record}, folder.groups())
+        definitions = folder.manifest().get("definitions", {}) | definitions
+        folder.write_manifest(folder.manifest() | {"code": record, "definitions": definitions}, folder.groups())
+
+
+def _definitions_in(settings: Any) -> dict[str, str]:
+    return {text: found for text in dict.fromkeys(_texts(settings)) if (found := plugins.digest_of(text))}
+
+
+def redefined(folder: RunFolder) -> list[str]:
+    """The classes and functions of a run that are not defined as they were when it last trained."""
+    then = folder.manifest().get("definitions", {})
+    pairs = {name: (then.get(name, now), now) for name, now in _definitions_in(folder.saved_config()).items()}
+    # Digests from two versions of Python cannot be compared.
+    return [name for name, (old, new) in pairs.items() if old != new and old.split(":")[0] == new.split(":")[0]]
 
 
 def _roots(root: Path, run: Path) -> list[str]:

@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
+import numpy as np
 from pydantic import Field, field_validator
 
 from jaxplore.config.layers import Experiment, Layer, Source, flatten, nest
@@ -11,6 +12,7 @@ from jaxplore.config.limits import MAX_AGENTS, MAX_DIGITS, check_limits
 from jaxplore.config.number_notices import doubts, showing_doubts
 from jaxplore.config.options import Count, Frames, Options, Positive, validate
 from jaxplore.config.sources import read_experiment
+from jaxplore.config.stored_values import as_given
 from jaxplore.envs.mixture import MixtureOptions
 from jaxplore.errors import UsageError
 from jaxplore.runs.arm_notices import arm_notices
@@ -172,5 +174,6 @@ def _label(key: str, variant: Variant) -> str:
     value: Any = variant.model_dump()
     for name in key.split("."):
         value = value and ({field.casefold(): held for field, held in value.items()} | value).get(name)
-    text = "x".join(map(str, value)) if isinstance(value, tuple | list) else str(value)
+    value = as_given(value)
+    text = "x".join(map(str, value)) if isinstance(value, tuple | list | np.ndarray) else str(value)
     return f"{key}={text.removesuffix('.0') if isinstance(value, float) else text}"

@@ -4,11 +4,14 @@ from collections.abc import Mapping
 from typing import Any
 
 from jaxplore.config.layers import flatten
+from jaxplore.config.modules import absolute
+from jaxplore.config.stored_values import as_given
 from jaxplore.errors import UsageError
 from jaxplore.runs.config import Config
 from jaxplore.training.variant import Variant
 
 _HORIZONS = (("learner", "decay_frames"), ("bonus", "fade_frames"))
+_NOT_SET = "not set"
 
 
 def _with_horizons(variant: Variant, saved: Variant | None = None) -> Variant:
@@ -26,12 +29,22 @@ def as_started(config: Config) -> Config:
     return config.model_copy(update={"variants": variants})
 
 
+def _meaning(key: str, value: Any) -> Any:
+    """The same for every spelling of a path."""
+    if key in ("init", "explorer") and value:
+        return absolute(value)
+    is_code = key.endswith((".name", ".id")) and isinstance(value, str) and ".py:" in value
+    return [absolute(name) for name in value.split("+")] if is_code else value
+
+
 def _difference(saved: Mapping[str, Any], wanted: Mapping[str, Any]) -> str | None:
     old, new = flatten(saved), flatten(wanted)
     names_first = sorted({**old, **new}, key=lambda key: not key.endswith((".name", ".id")))
     for key in names_first:
-        if old.get(key) != new.get(key):
-            return f"{key} was {old.get(key)}, and is now {new.get(key)}"
+        # A task's argument that is not given has the task's own default, which need not be None.
+        was, now = (each.get(key, _NOT_SET) for each in (old, new))
+        if _meaning(key, was) != _meaning(key, now):
+            return f"{key} was {as_given(was)}, and is now {as_given(now)}"
     return None
 
 
@@ -51,6 +64,8 @@ def as_resumed(config: Config, saved: Config, first_format: int) -> Config:
         raise refuse(f"the run has seed {missing[0]}, which is now left out")
     if config.log.every_frames != saved.log.every_frames:
         raise refuse(f"log.every_frames was {saved.log.every_frames}, and is now {config.log.every_frames}")
+    if saved.eval.every_frames and config.eval.every_frames and config.eval.episodes != saved.eval.episodes:
+        raise refuse(f"eval.episodes was {saved.eval.episodes}, and is now {config.eval.episodes}")
     # Counts since the start cannot begin later, and before format 6 none were kept.
     exploration = saved.log.exploration if first_format >= 6 else False
     if config.log.exploration not in (None, exploration):

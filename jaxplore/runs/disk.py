@@ -3,6 +3,7 @@
 import contextlib
 import errno
 import os
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -24,13 +25,25 @@ def writing(path: Path, failures: tuple[type[Exception], ...] = (OSError,)) -> I
 
 
 @contextlib.contextmanager
-def writing_to(path: Path) -> Iterator[None]:
-    """For a table or a figure, whose path the user chose."""
+def writing_to(path: Path) -> Iterator[Path]:
+    """For a file whose path the user chose. It gives a draft to write, which takes that file's place once whole."""
+    target = path.resolve()  # A link stays a link.
+    draft = target.with_name(f".{os.getpid()}{PARTIAL}{path.suffix}")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        yield
+        if target.exists() and not target.is_file():  # A device or a pipe has no content to lose.
+            yield path
+            return
+        target.parent.mkdir(parents=True, exist_ok=True)
+        yield draft
+        sync(draft)
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
     except OSError as error:
         raise UsageError(f"Cannot write {path}: {error.strerror}.") from None
+    finally:
+        with contextlib.suppress(OSError):
+            draft.unlink()
 
 
 def sync(path: Path) -> None:

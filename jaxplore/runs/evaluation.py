@@ -1,6 +1,6 @@
 """Evaluation during training. A batch's agents play the episodes that `jaxplore eval` would, where they train."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any, NamedTuple
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from jaxplore.envs.options import EnvOptions
 from jaxplore.runs.metrics_file import Row
-from jaxplore.runs.player import Player
+from jaxplore.runs.player import Player, episode_numbers
 from jaxplore.training.batch import Batch
 from jaxplore.training.compiling import compile_in_background
 from jaxplore.training.flat import Flat, unflatten
@@ -33,9 +33,9 @@ class _Episodes(NamedTuple):
 
 
 class _TaskEvaluation:
-    def __init__(self, batch: Batch, env: EnvOptions, episodes: int) -> None:
-        self._batch, self.player = batch, Player(env, batch.trainer.policy, episodes, ())
-        self._levels = env.levels.numbers(episodes).astype(np.uint32)
+    def __init__(self, batch: Batch, env: EnvOptions, levels: np.ndarray) -> None:
+        self._batch, self.player = batch, Player(env, batch.trainer.policy, len(levels), ())
+        self._levels, self._numbers = levels.astype(np.uint32), episode_numbers(levels)
         self._is_pure, self._first = not env.runs_on_host, None
         self._programs: list[Any] = []
 
@@ -57,7 +57,7 @@ class _TaskEvaluation:
         return _Episodes(actors, before.ended | done.any(0), figures)
 
     def _compile(self, weights: Flat, updates: Array) -> None:
-        layout, noise = self._batch.layout, next(self.player.noises(self._levels))
+        layout, noise = self._batch.layout, next(self.player.noises(self._numbers))
         start, advance = (
             jax.jit(layout.over_seeds(each), out_shardings=layout.sharding()) for each in (self._start, self._advance)
         )
@@ -79,7 +79,7 @@ class _TaskEvaluation:
         start, advance = self._programs
         episodes = self._first or start(state["updates"], levels=self._levels)
         self._first = episodes if self._is_pure else None
-        for noise in self.player.noises(self._levels):
+        for noise in self.player.noises(self._numbers):
             episodes = advance(weights, episodes, noise=noise)
             found = self._batch.to_host({"ended": episodes.ended, "figures": episodes.figures})
             check()
@@ -89,10 +89,11 @@ class _TaskEvaluation:
 
 
 @contextmanager
-def evaluating(batch: Batch, episodes: int) -> Iterator[Callable[[Flat], list[Row]]]:
-    """A function from the batch's state to each agent's columns. Every task of a mixture counts alike."""
+def evaluating(batch: Batch, levels: Sequence[np.ndarray]) -> Iterator[Callable[[Flat], list[Row]]]:
+    """A function from the batch's state to each agent's columns. Each task has its `levels`, and counts alike."""
     trainer = batch.trainer
-    tasks = [_TaskEvaluation(batch, task.for_evaluation(), episodes) for task in trainer.variant.env.each_task()]
+    each_task = zip(trainer.variant.env.each_task(), levels, strict=True)
+    tasks = [_TaskEvaluation(batch, task.for_evaluation(), own) for task, own in each_task]
     with ExitStack() as stack:
         checks = [stack.enter_context(task.player.envs.running(batch.layout.count)) for task in tasks]
 

@@ -13,7 +13,7 @@ from jaxplore.runs.checkpoints import Checkpoints
 from jaxplore.runs.disk import PARTIAL, replace_text
 from jaxplore.runs.lock import LOCK
 
-FORMAT_VERSION = 6
+FORMAT_VERSION = 7
 
 
 class Group(NamedTuple):
@@ -138,6 +138,12 @@ class RunFolder:
         """Those that have a checkpoint."""
         groups = self.groups() if self.is_started else []
         return {agent for group in groups if Checkpoints(self.checkpoints(group)).updates() for agent in group.agents}
+
+    def obs_form(self, variant: str) -> str | None:
+        """How the saved agents of a variant read their task's observation, if there are any and it has a form."""
+        groups = [group for group in self.groups() if any(name == variant for name, _ in group.agents)]
+        metas = (Checkpoints(self.checkpoints(group)).newest_meta() for group in groups)
+        return next((meta["policy"]["spec"].get("obs_form") for meta in metas if meta), None)
 
     def note_saves(self, updates: dict[str, int]) -> None:
         replace_text(self.saves_file, json.dumps(self._noted_saves() | updates) + "\n")

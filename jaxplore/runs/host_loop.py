@@ -131,10 +131,10 @@ class _HostLoop:
     @contextlib.contextmanager
     def _simulators(self, group: Group, checkpoint: Checkpoint | None) -> Iterator[tuple[Callable, Callable | None]]:
         """Keeps up those of training and of evaluation. It gives a check of the first, and the evaluation."""
-        batch, options = self.plan.batch(group), self.plan.config.eval
+        batch, levels = self.plan.batch(group), self.plan.test_levels.get(group.agents[0][0])
         with (
             batch.trainer.envs.running(len(group.agents), checkpoint.update if checkpoint else 0) as check_envs,
-            evaluating(batch, options.episodes) if options.every_frames else contextlib.nullcontext() as evaluate,
+            evaluating(batch, levels) if levels else contextlib.nullcontext() as evaluate,
         ):
             yield check_envs, evaluate
 
@@ -167,11 +167,6 @@ class _HostLoop:
             + f", {len(agents)} agents" * (len(agents) > 1)
             + f", resuming at frame {frames:,}" * (frames > 0)
         )
-        if frames + learner.frames_per_update > (learner.decay_frames or 0) > 0 == learner.final_lr_fraction and frames:
-            warn(
-                f"The learning rate reached zero at frame {learner.decay_frames:,}, so more frames teach nothing. "
-                "To leave room for more, start a run with a larger learner.decay_frames."
-            )
 
     def _train(
         self,
@@ -205,7 +200,7 @@ class _HostLoop:
             is_last = update == variant.updates
             evaluated = evaluate(state) if evaluate and (update % per_eval == 0 or is_last) else []
             record = partial(recorder.record, metrics, update, time.monotonic() - began, duration, evaluated)
-            is_stopped = processes.by_leader(partial(self._record, record))
+            is_stopped = processes.by_leader(partial(self._record, record, recorder.metrics))
 
             signal = processes.largest(self.stop.signal)
             is_overdue = processes.largest(time.monotonic() - saved_at >= config.checkpoint.every_seconds)
@@ -226,9 +221,9 @@ class _HostLoop:
             fitting = processes.largest(int(np.clip(length * _CHUNK_SECONDS / duration, 1, MAX_CHUNK)))
         return True
 
-    def _record(self, record: Callable[[], list[Row]]) -> bool:
+    def _record(self, record: Callable[[], list[Row]], metrics: MetricsFile) -> bool:
         """Whether the callback then wants to stop."""
         rows = record()
         if self.callback:
-            self.callback.show(rows)
+            self.callback.show(rows, metrics.columns)
         return bool(self.callback and self.callback.wants_to_stop)

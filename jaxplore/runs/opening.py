@@ -28,6 +28,7 @@ def open_folder(plan: Plan, folder: RunFolder, saved: Config | None) -> tuple[li
     notices = list(dict.fromkeys([*earlier.get("notices", []), *plan.config.notices, *notices]))
     simulators = [name for variant in plan.config.variants.values() for name in variant.env.packages]
     manifest = earlier | machine.provenance(simulators) | {"id": folder.run_id(), "notices": notices}
+    manifest["trained_on"] = sorted(plan.history.trained_on)
     manifest.setdefault("chose_wide_batch", plan.config.chose_wide_batch)
     writes = [
         partial(folder.write_manifest, manifest, groups),

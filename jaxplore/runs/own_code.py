@@ -17,11 +17,19 @@ from jaxplore.runs.folder import RunFolder
 from jaxplore.runs.output import say
 
 
+def edit_refusal(what: str, folder: RunFolder) -> UsageError:
+    return UsageError(
+        f"Cannot resume: {what} has changed since {folder.path} trained with it. Train into another folder, or, if the "
+        "edit changes no result, add --accept-edits (accept_edits=True in Python)."
+    )
+
+
 class OwnCode:
     """Code outside the run folder is named before it runs. Code inside it runs only with `trust`."""
 
-    def __init__(self, folder: RunFolder, trust: bool) -> None:
+    def __init__(self, folder: RunFolder, trust: bool, refuses_edits: bool = False) -> None:
         self._folder, self._trust, self._root = folder, trust, absolute(folder.path)
+        self._refuses_edits = refuses_edits
         self._versions = recorded(folder)
         self._said: set[str] = set()
 
@@ -120,12 +128,14 @@ class OwnCode:
         files = {file: lookup(module) or find_in(module, [home.root]) for file, module in modules.items()}
         for each in filter(None, (files := files | {version.file: home}).values()):
             self._require_trust(each.path)
-        self._warn_if_changed(version, files)
+        self._warn_if_changed(version, files, can_replace=not self._trust)
 
     def _warn_if_changed(self, version: Version, files: Mapping[str, Home | None], can_replace: bool = True) -> None:
         for file, found in files.items():
             if digest(found) == version.sha256.get(file):
                 continue
+            if self._refuses_edits and not (self._trust and can_replace and version.copy):
+                raise edit_refusal(str(found.path if found else file), self._folder)
             message = f"{found.path if found else file} has changed since {self._folder.path} trained with it."
             if version.copy:
                 message += f" The run's copy is {self._folder.path / version.copy / file}."

@@ -1,9 +1,11 @@
 """Which seeds and variants share a compiled program, and how they are grouped on the devices."""
 
+import functools
 import itertools
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import jax
+import numpy as np
 
 from jaxplore.errors import UsageError
 from jaxplore.learners.base import unspread
@@ -12,6 +14,7 @@ from jaxplore.runs import machine
 from jaxplore.runs.config import Config
 from jaxplore.runs.evaluation import evaluation_columns
 from jaxplore.runs.folder import Group
+from jaxplore.runs.history import History
 from jaxplore.runs.saved_agents import first_weights, load_explorer
 from jaxplore.training.batch import Batch, Shapes
 from jaxplore.training.layout import Layout, OverEnvs, OverSeeds
@@ -29,23 +32,31 @@ def _structure(variant: Variant) -> str:
 class Plan:
     """Making one traces every program, so that whatever cannot run is refused before the folder is touched."""
 
-    def __init__(self, config: Config, trust: bool = False, saved: Collection[tuple[str, int]] = ()) -> None:
-        """`saved` are the agents that have a checkpoint, and so need no `init`."""
+    def __init__(self, config: Config, trust: bool = False, history: History | None = None) -> None:
         self.config, self._trust = config, trust
+        self.history = history = history or History(set(), {}, set())
         self._devices = tuple(jax.devices())
         self._over_envs = OverEnvs(self._devices) if config.devices.split == "envs" else None
-        self._structures = {name: _structure(variant) for name, variant in config.variants.items()}
-        one_of_each = {self._structures[name]: variant for name, variant in config.variants.items()}
+        variants = {name: each.reading_as(history.obs_forms.get(name)) for name, each in config.variants.items()}
+        self._structures = {name: _structure(variant) for name, variant in variants.items()}
+        one_of_each = {self._structures[name]: variants[name] for name in sorted(variants, key=self._has_obs_form)}
         self._shapes = {structure: self._trace(variant) for structure, variant in one_of_each.items()}
         self.columns = {name for shapes in self._shapes.values() for name in shapes.columns}
+        self.test_levels: dict[str, list[np.ndarray]] = {}
+        """By variant, for each of its tasks. It is empty where the run does not evaluate."""
         if config.eval.every_frames:
             self.columns.update(*(evaluation_columns(policy.spec) for policy in self.policies()))
+            levels_of = functools.cache(lambda task: history.test_levels(task, config.eval.episodes))
+            self.test_levels = {name: list(map(levels_of, each.env.each_task())) for name, each in variants.items()}
         self.first_weights = {
-            name: first_weights(variant, self._shapes[self._structures[name]].trainer.policy, trust, seeds)
+            name: first_weights(variant, self._shapes[self._structures[name]].trainer.policy, trust, config.seeds)
             for name, variant in config.variants.items()
-            if variant.init and (seeds := [seed for seed in config.seeds if (name, seed) not in saved])
+            if variant.init and any((name, seed) not in history.saved_agents for seed in config.seeds)
         }
         self._batches: dict[tuple[Shapes, Layout], Batch] = {}
+
+    def _has_obs_form(self, name: str) -> bool:
+        return bool(self.history.obs_forms.get(name))
 
     def policies(self) -> list[Policy]:
         return [shapes.trainer.policy for shapes in self._shapes.values()]

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -16,7 +17,7 @@ from jaxplore.learners.base import Experience
 from jaxplore.networks.policy import Policy, mismatch
 from jaxplore.runs import machine
 from jaxplore.training.rollout import ActorState, Score, place_actors, rollout
-from jaxplore.types import Array, PyTree
+from jaxplore.types import Array, PyTree, bytes_of
 
 UNROLL = 50
 BATCH_BYTES = 400 * 2**20
@@ -46,7 +47,8 @@ class Player:
 
     def __init__(self, env: EnvOptions, policy: Policy, count: int, sensors: Sequence[str]) -> None:
         machine.use_compilation_cache()
-        self.envs = env.with_levels(LevelSet(0, 0)).make_vector(count, 0, tuple(dict.fromkeys(sensors)))
+        env = env.read_as(policy.spec.obs_form).with_levels(LevelSet(0, 0))
+        self.envs = env.make_vector(count, 0, tuple(dict.fromkeys(sensors)))
         self.policy = policy
         self.count = count
         if fault := mismatch(policy.spec, self.envs.spec):
@@ -56,7 +58,7 @@ class Player:
         return place_actors(self.policy, *self.envs.start(levels))
 
     def noises(self, numbers: np.ndarray) -> Iterator[PyTree]:
-        """For each unroll, the noise [T, B] from which the episodes of these numbers sample their actions."""
+        """For each unroll, the noise [T, B] from which the episodes of these `episode_numbers` sample their actions."""
         blocks, which = np.unique(numbers // _NOISE_BLOCK, return_inverse=True)
         columns = which * _NOISE_BLOCK + numbers % _NOISE_BLOCK
         for unroll in itertools.count():
@@ -81,8 +83,14 @@ class Player:
         return 3 * bytes_of(actors) + layers + UNROLL * kept
 
 
-def bytes_of(tree: PyTree) -> int:
-    return sum(leaf.size * leaf.dtype.itemsize for leaf in jax.tree.leaves(tree))
+def episode_numbers(levels: Sequence[int] | np.ndarray) -> np.ndarray:
+    """A level's first episode has the level's number, and each later one a number that no other has."""
+    span, played = int(np.ptp(levels)) + 1, Counter[int]()
+    numbers = []
+    for level in map(int, levels):
+        numbers.append(level + played[level] * span)
+        played[level] += 1
+    return np.array(numbers) % (2**31 * _NOISE_BLOCK)
 
 
 def even_share(total: int, most: int) -> int:

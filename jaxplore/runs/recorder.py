@@ -27,7 +27,7 @@ class Recorder(contextlib.ExitStack):
     ) -> None:
         super().__init__()
         self._folder, self._config, self._agents = folder, config, group.agents
-        self._metrics, self._progress = metrics, progress
+        self.metrics, self._progress = metrics, progress
         self._checkpoints = Checkpoints(folder.checkpoints(group))
         variant = config.variants[group.agents[0][0]]
         self._frames_per_update, self._last_update = variant.learner.frames_per_update, variant.updates
@@ -43,7 +43,7 @@ class Recorder(contextlib.ExitStack):
         update = checkpoint.update if checkpoint else 0
         self._checkpoints.set_aside_after(update)
         self._folder.note_saves({self._group: update})
-        self._metrics.rewind(dict.fromkeys(self._agents, update * self._frames_per_update))
+        self.metrics.rewind(dict.fromkeys(self._agents, update * self._frames_per_update))
         self.callback(self._progress.close)
         self._open_sinks(sink_classes(self._config.log), update)
 
@@ -92,7 +92,7 @@ class Recorder(contextlib.ExitStack):
                 self._tally.start_next_row()
         for row, columns in zip(reversed(logged), reversed(evaluated), strict=False):
             row |= columns
-        self._metrics.append(logged)
+        self.metrics.append(logged)
         for row in logged:
             for sink in self._sinks[row["variant"], row["seed"]]:
                 sink.write(row)
@@ -126,7 +126,7 @@ class Recorder(contextlib.ExitStack):
                 warn(f"{who} {trouble} by frame {row['frames']:,}: {detail}")
 
     def save(self, checkpoint: Checkpoint) -> None:
-        self._metrics.sync()  # A checkpoint must never be ahead of its rows.
+        self.metrics.sync()  # A checkpoint must never be ahead of its rows.
         arrays = {**checkpoint.arrays, **self._tally.arrays()}
         self._checkpoints.save(checkpoint._replace(arrays=arrays), self._config.checkpoint.keep, self.updates_per_save)
         self._folder.note_saves({self._group: checkpoint.update})

@@ -7,7 +7,9 @@ from typing import Any
 import jax
 import numpy as np
 
+from jaxplore.config import plugins
 from jaxplore.config.options import parse_number
+from jaxplore.envs.ids import task_ids
 from jaxplore.errors import UsageError, unknown, warn
 from jaxplore.networks.agent import Agent, rebuild_policy
 from jaxplore.runs.checkpoints import Checkpoint, Checkpoints
@@ -137,7 +139,9 @@ class Run:
         """The id of `task`, by default the variant's own, once the code that its `env` section names may run."""
         env = self._settings(variant)["env"]
         self._code.admit_interpreter(env.get("python"))
-        return task if task and task != env["id"] else self._code.admit_task(env["id"])
+        own = task_ids(env["id"])
+        tasks = task_ids(task) if task else own
+        return "+".join(self._code.admit_task(each) if each in own else each for each in tasks)
 
     def _variant(self, name: str | None) -> str:
         if name is None and len(self.variants) > 1:
@@ -173,6 +177,7 @@ class Run:
 
 def load_run(path: "str | Path | Run", *, trust: bool = False) -> Run:
     """`trust` lets code inside the run folder run. Like a pickle's, it can do anything."""
+    plugins.forget_edited()
     if isinstance(path, Run):
         return Run(path.path, trust) if trust else path
     return Run(path, trust)

@@ -1,6 +1,7 @@
 """The agents of an earlier run, as a frozen explorer or as the weights to start from."""
 
 import functools
+import itertools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -11,23 +12,34 @@ import numpy as np
 from jaxplore.config.layers import flatten
 from jaxplore.errors import UsageError, warn
 from jaxplore.networks.policy import Policy, mismatch
+from jaxplore.networks.standardising import as_inherited
+from jaxplore.runs.folder import RunFolder
 from jaxplore.runs.run import Run, is_finite
 from jaxplore.training.flat import names
 from jaxplore.training.trainer import SavedAgents
 from jaxplore.training.variant import Variant
 from jaxplore.types import PyTree
 
-_FREE_TO_CHANGE = "head_init", "dtype"
+_FREE_TO_CHANGE = "head_init", "dtype", "mute_constant_inputs"
 
 
-def load_explorer(variant: Variant, trust: bool = False, seeds: Sequence[int] | None = None) -> SavedAgents | None:
+def inherited_obs_form(variant: Variant) -> str | None:
+    """How the agents that a variant starts from, or explores with, read their task's observation."""
+    for path, name in ((variant.init, variant.init_variant), (variant.explorer, variant.explorer_variant)):
+        if path:
+            run = Run(path)
+            return RunFolder(run.path).obs_form(run._variant(name))
+    return None
+
+
+def load_explorer(variant: Variant, trust: bool, seeds: Sequence[int]) -> SavedAgents | None:
     if not variant.explorer:
         return None
     return _load("explorer", Run(variant.explorer, trust), variant.explorer_variant, seeds)
 
 
 def first_weights(
-    variant: Variant, policy: Policy, trust: bool = False, seeds: Sequence[int] | None = None
+    variant: Variant, policy: Policy, trust: bool, seeds: Sequence[int]
 ) -> Callable[[Any], PyTree] | None:
     """By seed, the layers of `policy` that come from `variant.init`."""
     if not variant.init:
@@ -50,7 +62,7 @@ def first_weights(
     )
     if unlike := [name for name in old | new if old.get(name) != new.get(name)]:
         raise UsageError(f"The agent in {run.path} reads its task in another way: its {unlike[0]} does not fit.")
-    return lambda seed: kept(saved.params_for(seed))
+    return lambda seed: as_inherited(kept(saved.params_for(seed)), policy.spec.obs_shape)
 
 
 def _other_network(saved: Policy, wanted: Policy) -> str | None:
@@ -61,27 +73,28 @@ def _other_network(saved: Policy, wanted: Policy) -> str | None:
     return f"it has another network. Set {' and '.join(unlike)}" if unlike else None
 
 
-def _load(role: str, run: Run, variant: str | None, seeds: Sequence[int] | None) -> SavedAgents:
-    """A seed takes the agent of the same seed where there is one, or else the agents in turn.
+def _pairing(seeds: Sequence[int], saved: Sequence[int]) -> dict[int, int]:
+    """A seed takes the agent of the same seed. The others take the agents in turn, first those that are still free."""
+    in_turn = itertools.cycle(sorted(saved, key=lambda seed: seed in seeds))
+    return {seed: seed for seed in saved} | {seed: next(in_turn) for seed in seeds if seed not in saved}
 
-    Those that `seeds` take, by default all, must not have diverged.
-    """
-    agent = functools.cache(lambda seed: run._agent(seed, variant))
 
-    def taken_by(seed: int) -> int:
-        return seed if seed in run.seeds else run.seeds[seed % len(run.seeds)]
+def _load(role: str, run: Run, variant: str | None, seeds: Sequence[int]) -> SavedAgents:
+    """`seeds` are the config's. A trainer can be given any other, which picks its agent by its remainder."""
+    agent, pairing = functools.cache(lambda seed: run._agent(seed, variant)), _pairing(seeds, run.seeds)
 
-    for taken in map(taken_by, seeds or run.seeds):
+    for taken in map(pairing.__getitem__, seeds):
         if not is_finite(agent(taken).params):
             raise UsageError(f"The {role} in {run.path}, seed {taken}, diverged: its weights are NaN or infinite.")
 
     def params_for(seed: Any) -> PyTree:
         with jax.ensure_compile_time_eval():
             if isinstance(seed, int):
-                return agent(taken_by(seed)).params
+                return agent(pairing.get(seed, run.seeds[seed % len(run.seeds)])).params
             every = jax.tree.map(lambda *leaves: jnp.stack(leaves), *(agent(each).params for each in run.seeds))
-        is_same = np.array(run.seeds, np.uint32) == seed
-        index = jnp.where(is_same.any(), is_same.argmax(), (seed % len(run.seeds)).astype(int))
+        is_paired = np.array(list(pairing), np.uint32) == seed
+        paired = jnp.array([run.seeds.index(taken) for taken in pairing.values()])[is_paired.argmax()]
+        index = jnp.where(is_paired.any(), paired, (seed % len(run.seeds)).astype(int))
         return jax.tree.map(lambda leaf: leaf[index], every)
 
     return SavedAgents(agent(run.seeds[0])._policy, params_for)

@@ -51,7 +51,7 @@ def _restored(batch: Batch, checkpoint: Checkpoint) -> Flat:
         for name, shape in batch.shapes.arrays.items():
             if name not in arrays or arrays[name].shape[1:] != shape.shape:
                 raise UsageError(f"Cannot resume: the code has changed, and the checkpoint's {name} no longer fits it.")
-            fitting[name] = arrays[name]
+            fitting[name] = arrays[name].astype(shape.dtype, copy=False)
 
     processes.by_leader(fit)
     return transfer.scattered(batch, fitting)

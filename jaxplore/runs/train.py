@@ -7,17 +7,19 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from jaxplore.config import plugins
 from jaxplore.config.layers import RUN_KEYS, Source, flatten
 from jaxplore.errors import UsageError, warn
 from jaxplore.runs import machine, processes
 from jaxplore.runs.callback import Callback
+from jaxplore.runs.code_copies import redefined
 from jaxplore.runs.config import Config, resolve
 from jaxplore.runs.continuation import as_resumed, as_started
 from jaxplore.runs.folder import RunFolder
-from jaxplore.runs.held_out import warn_of_repeated_levels
+from jaxplore.runs.history import history_of
 from jaxplore.runs.host_loop import run_plan
 from jaxplore.runs.metrics_file import Row
-from jaxplore.runs.own_code import OwnCode
+from jaxplore.runs.own_code import OwnCode, edit_refusal
 from jaxplore.runs.plan import Plan
 from jaxplore.runs.progress import Progress
 from jaxplore.runs.run import Run
@@ -31,6 +33,7 @@ def train(
     out: str | Path | None = None,
     resume: bool = False,
     trust: bool = False,
+    accept_edits: bool = False,
     callback: Callable[[Row], Any] | None = None,
     **overrides: Any,
 ) -> Run:
@@ -39,11 +42,14 @@ def train(
     `config` is a preset's name, a YAML file or a mapping. `overrides` are its top-level keys, such as
     `bonus="rnd"`, `seeds=[0, 1]`, `learner={"lr": 3e-4}` or `sweep={"bonus.lam": [0.1, 1]}`.
     `trust` lets code run that lies inside a run folder: the one resumed, an explorer's, or that of `config`.
-    `callback` gets each row of `metrics.csv` as a dict. When it returns True, the run saves and stops there.
+    `accept_edits` resumes a run although your own bonus, task or encoder has been edited since it trained.
+    `callback` gets each row of `metrics.csv` as a dict, with NaN for an empty cell. When it returns True or raises, the
+    run saves and stops there.
     """
     if callback is not None and not callable(callback):
         raise UsageError(f"callback must be a function of one row of metrics, not {callback!r}.")
-    return train_with(config, [overrides], out, resume, trust=trust, callback=Callback(callback) if callback else None)
+    watcher = Callback(callback) if callback else None
+    return train_with(config, [overrides], out, resume, trust=trust, accept_edits=accept_edits, callback=watcher)
 
 
 def train_with(
@@ -53,30 +59,34 @@ def train_with(
     resume: bool,
     before_devices: Callable[[Config], None] = lambda config: None,
     trust: bool = False,
+    accept_edits: bool = False,
     callback: Callback | None = None,
 ) -> Run:
+    plugins.forget_edited()
     with contextlib.ExitStack() as stack:
         guarded: set[Path] = set()
 
-        def guard(folder: RunFolder) -> None:
+        def guard(folder: RunFolder, is_resumed: bool) -> None:
             """From here on, the names in the config are those of this run."""
             if folder.is_started and folder.path.resolve() not in guarded:
                 guarded.add(folder.path.resolve())
                 folder.saved_config()
-                code = OwnCode(folder, trust)
+                code = OwnCode(folder, trust, refuses_edits=is_resumed and not accept_edits)
                 code.admit_simulators()
                 stack.enter_context(code.guarding())
 
         resumed = RunFolder(Path(out).expanduser()) if resume and out is not None else None
         if origin := _run_of(source) or resumed:
-            guard(origin)
+            guard(origin, bool(resumed and resumed.path.resolve() == origin.path.resolve()))
         config, named_out = resolve(source, *overrides, first_format=resumed.first_format() if resumed else None)
         out = named_out if out is None else out
         if out is None and resume:
             raise UsageError("--resume needs --out, the folder of the run.")
         folder = RunFolder(_fresh_path(config) if out is None else Path(out).expanduser())
-        if resume:
-            guard(folder)
+        if resume and folder.is_started:
+            guard(folder, True)
+            if not accept_edits and (changed := redefined(folder)):
+                raise edit_refusal(f"the definition of {changed[0]}", folder)
         return _train(source, overrides, config, folder, resume, before_devices, trust, callback)
 
 
@@ -144,10 +154,7 @@ def _train(
     machine.warn_of_idle_gpu()
     progress = Progress(settled.log.progress and processes.is_leader())
     progress.say(f"Device: {machine.describe_devices()}. Run folder: {folder.path}")
-    plan = Plan(settled, trust, processes.by_leader(folder.saved_agents))
-    if settled.eval.every_frames and processes.is_leader():
-        for task in dict.fromkeys(task for variant in settled.variants.values() for task in variant.env.each_task()):
-            warn_of_repeated_levels(task, task.levels.held_out().numbers(settled.eval.episodes))
+    plan = Plan(settled, trust, processes.by_leader(lambda: history_of(folder, settled)))
     run_plan(plan, folder, progress, saved_config, callback)
     return processes.by_leader(lambda: Run(folder.path, trust))
 

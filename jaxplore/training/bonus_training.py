@@ -26,7 +26,7 @@ def checked_reward(bonus: Bonus, state: PyTree, trajectory: Trajectory, key: Key
 
 def with_own_metrics(metrics: Metrics, bonus: Bonus, own: Metrics) -> dict[str, Mean]:
     for name, (total, _) in Mean.of_each(own).items():
-        if name in metrics or name in LABELS or not name.replace("/", "_").isidentifier():
+        if name in metrics or name in LABELS or name.startswith("eval_") or not name.replace("/", "_").isidentifier():
             raise UsageError(
                 f"The bonus {bonus.name} cannot call a metric {name!r}: use a plain name that is not taken."
             )

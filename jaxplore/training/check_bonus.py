@@ -64,9 +64,7 @@ def check_bonus(bonus: Bonus | str, env: Any = None) -> None:
     if "max_steps" in type(options).model_fields:
         options = options_for(env, max_steps=_EPISODE)
     check_sensors(bonus, options)
-    play = random_play(options, options.sensors, _STEPS, _ENVS)
-    asked = [{name: readings[name] for name in bonus.sensors} for readings in (play.sensors, play.next_sensors)]
-    play = dataclasses.replace(play, sensors=asked[0], next_sensors=asked[1])
+    play = random_play(options, options.sensors, _STEPS, _ENVS).with_sensors(bonus.sensors)
     key = jax.random.key(0)
 
     try:

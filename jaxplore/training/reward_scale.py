@@ -7,12 +7,17 @@ import jax.numpy as jnp
 from jaxplore.recurrence import decayed_sums
 from jaxplore.types import Array, Trajectory
 
+_MOST_GROWTH = 2
+"""Per update, so that one freak reward cannot make all others look like nothing."""
+_SLACK, _SHRINKING = 8, 0.1
+"""Once it is this many times the returns that still occur, each update closes this share of the logarithmic gap."""
+
 
 class RewardScale(NamedTuple):
     returns: Array
     """Each environment's discounted sum of rewards in this episode."""
     largest: Array
-    """The greatest size that one has had."""
+    """The greatest size that one has had, less what has been forgotten."""
 
     @staticmethod
     def start(num_envs: int) -> "RewardScale":
@@ -20,7 +25,13 @@ class RewardScale(NamedTuple):
 
     def after(self, trajectory: Trajectory, gamma: Array | float) -> "RewardScale":
         returns = decayed_sums(jnp.where(trajectory.first, 0, gamma), trajectory.reward, self.returns)
-        return RewardScale(returns[-1], jnp.maximum(self.largest, jnp.abs(returns).max()))
+        peak = jnp.abs(returns).max()
+        grown = jnp.clip(peak, self.largest, _MOST_GROWTH * self.largest)
+        # An unroll without a reward says nothing about their size.
+        is_stale = (trajectory.reward != 0).any() & (self.largest > _SLACK * peak)
+        shrunk = self.largest * (_SLACK * peak / self.largest) ** _SHRINKING
+        largest = jnp.where(self.largest == 0, peak, jnp.where(is_stale, shrunk, grown))
+        return RewardScale(jnp.clip(returns[-1], -largest, largest), largest)
 
     @property
     def divisor(self) -> Array:

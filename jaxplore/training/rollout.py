@@ -10,7 +10,7 @@ from jaxplore.envs.vector import Percept, VectorEnv
 from jaxplore.learners.base import Experience, Spread, unspread
 from jaxplore.networks.policy import Memory, Policy
 from jaxplore.packing import packed_scan
-from jaxplore.types import Array, Key, PyTree, Spec, Trajectory
+from jaxplore.types import ACTION_MASK, Array, Key, PyTree, Spec, Trajectory
 
 
 class Score(NamedTuple):
@@ -65,7 +65,7 @@ def rollout(
 
     def step(actors: ActorState, noise: Array) -> tuple[ActorState, Any]:
         percept, first, memory = spread((actors.percept, actors.first, actors.memory), 0)
-        outputs = policy.look(params, memory, percept.obs, first)
+        outputs = policy.look(params, memory, percept.obs, first, percept.sensors.get(ACTION_MASK))
         action = policy.distribution.sample(outputs.logits, noise)
         env_state, moved = envs.step(actors.envs, levels, policy.distribution.for_task(action))
         outcome = moved.step

@@ -10,13 +10,12 @@ import numpy as np
 import optax
 
 from jaxplore import achievements, task_columns
-from jaxplore.bonuses.weighing import Weighing
+from jaxplore.bonuses.weighing import Weighing, failures
 from jaxplore.errors import UsageError
 from jaxplore.learners.base import BonusHorizon, LearnerState, Spread, unspread
-from jaxplore.learners.diagnostics import DIAGNOSTICS
 from jaxplore.networks.agent import Agent
 from jaxplore.networks.policy import Policy, mismatch
-from jaxplore.networks.standardising import absorb
+from jaxplore.networks.standardising import absorb, refit_inherited
 from jaxplore.training.bonus_training import checked_reward, init_bonus_optimiser, train_bonus, with_own_metrics
 from jaxplore.training.episodes import no_episodes, score_episodes
 from jaxplore.training.exploration import Exploration
@@ -159,8 +158,10 @@ class Trainer:
         trajectory = experience.trajectory.with_sensors(bonus.sensors)
         share_of_fade = jnp.minimum(state.updates / fade_updates, 1)
         progress: Any = _progress(state.success_rate, share_of_fade, self.envs.spec)
+        won = scores.success
         if variant.task_agnostic:
             trajectory, progress = dataclasses.replace(trajectory, reward=jnp.zeros_like(trajectory.reward)), 0
+            won = jnp.zeros_like(won)
         if learner.clip_task_reward:
             trajectory = dataclasses.replace(trajectory, reward=jnp.clip(trajectory.reward, -1, 1))
 
@@ -176,7 +177,9 @@ class Trainer:
         if learner.scale_rewards and not learner.clip_reward:
             scale = scale.after(trajectory, learner.gamma)
         bonus_returns = weighing.returns_after(state.bonus_returns, intrinsic, learner.gamma)
-        rewards = weighing.rewards(trajectory.reward / scale.divisor, intrinsic, alpha, bonus_returns)
+        paid = weighing.standardised(intrinsic, bonus_returns)
+        paid = weighing.charged(paid, failures(trajectory, won, learner.gamma), learner.gamma, self.envs.spec.max_steps)
+        rewards = weighing.rewards(trajectory.reward / scale.divisor, paid, alpha)
         if learner.clip_reward:
             rewards = jnp.clip(rewards, -1, 1)
         schedule = learner.schedule(state.updates / decay_updates, progress)
@@ -189,7 +192,8 @@ class Trainer:
             )
         # Only now, so that the learner saw the inputs that the actors did. An explorer stays as it is.
         own_params = {name: part for name, part in learner_state.params.items() if name != "explorer"}
-        learner_state = learner_state._replace(params=learner_state.params | absorb(own_params, trajectory.obs))
+        own_params = absorb(refit_inherited(own_params, trajectory.obs), trajectory.obs)
+        learner_state = learner_state._replace(params=learner_state.params | own_params)
 
         with jax.named_scope("logging"):
             waiting, episodes = self._score(state.waiting_episodes, scores, areas, trajectory.done, bonus_metrics)
@@ -206,13 +210,11 @@ class Trainer:
             exploration=exploration,
         )
         _require_same_arrays(state, after)
-        metrics = {**learning, **episodes, "intrinsic_reward": intrinsic.mean(), "alpha": alpha, "lr": schedule.lr}
+        metrics = {**learning, **episodes, **counts, "alpha": alpha, "lr": schedule.lr, "reward_divisor": scale.divisor}
+        metrics |= {"intrinsic_reward": intrinsic.mean(), "intrinsic_std": intrinsic.std()}
+        metrics |= {"intrinsic_spread": intrinsic.max() - intrinsic.min()}
         own = {name: value for name, value in (bonus_metrics | losses).items() if name not in bonus.means_over_episodes}
-        # A bonus may have metrics of these names, and then they are its own.
-        general = {name: metrics.pop(name) for name in (*DIAGNOSTICS, *areas) if name in metrics} | counts
-        general |= {"intrinsic_spread": intrinsic.max() - intrinsic.min(), "intrinsic_std": intrinsic.std()}
-        general |= {"reward_divisor": scale.divisor}
-        return _strongly_typed(after), with_own_metrics(metrics, bonus, general | own)
+        return _strongly_typed(after), with_own_metrics(metrics, bonus, own)
 
     def _score(
         self, waiting: Array, scores: Score, areas: dict[str, Array], done: Array, bonus_metrics: Metrics

@@ -3,10 +3,7 @@
 They are the defaults where the simulator runs on the host, and for a run that began before format 4.
 """
 
-import inspect
-
 from jaxplore.bonuses.base import Bonus
-from jaxplore.bonuses.weighing import WeighingOptions
 from jaxplore.config.files import PRESETS, read_yaml
 from jaxplore.config.layers import Layer, flatten
 from jaxplore.learners.base import Learner
@@ -17,7 +14,5 @@ _SETTINGS = read_yaml(PRESETS / "parts/two-epochs.yaml")
 
 def two_epoch_defaults(bonus: Bonus, learner: Learner) -> Layer:
     """Those that apply. A default that the bonus's own class declares stays as it is."""
-    classes = [each for each in type(bonus).__mro__ if each is not WeighingOptions]
-    declared = {name for each in classes for name in inspect.get_annotations(each)}
-    weighing = {name: value for name, value in _SETTINGS["bonus"].items() if name not in declared}
+    weighing = {name: value for name, value in _SETTINGS["bonus"].items() if not bonus.has_own_default(name)}
     return flatten({"bonus": weighing, "learner": _SETTINGS["learner"] if isinstance(learner, PPO) else {}})

@@ -2,13 +2,13 @@
 
 import os
 from collections.abc import Callable
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, SerializeAsAny
 
 from jaxplore.bonuses import bonus_from
 from jaxplore.bonuses.base import Bonus, LearnedBonus
-from jaxplore.config.earlier import with_defaults_of
+from jaxplore.config.earlier import with_defaults_of, with_names_of
 from jaxplore.config.layers import RUN_KEYS, Layer, flatten, nest
 from jaxplore.config.options import Frames, Options, validate
 from jaxplore.envs import env_options
@@ -53,10 +53,15 @@ class Variant(Options):
     def updates(self) -> int:
         return max(1, self.frames // self.learner.frames_per_update)
 
+    def reading_as(self, obs_form: str | None) -> Self:
+        """With its task's observation read in the order of a saved agent's."""
+        return self.model_copy(update={"env": self.env.read_as(obs_form)}) if obs_form else self
+
 
 def variant_from(layer: Layer, notify: Callable[[str], None], first_format: int | None = None) -> Variant:
     """A run that began under an earlier `first_format` keeps the defaults of that time."""
     _refuse_unknown_sections(layer)
+    layer = with_names_of(first_format, layer) if first_format else layer
     env = env_options(nest(layer).get("env", {}))
     if "bonus.name" not in layer and not set(bonus_from({}).sensors) <= set(env.sensors):
         notify(
@@ -67,9 +72,17 @@ def variant_from(layer: Layer, notify: Callable[[str], None], first_format: int 
     if variant.task_agnostic and env.has_goal and "end_on_success" not in type(env).model_fields:
         notify(f"{env.id} has no env.end_on_success, so its episodes end where it ends them, despite task_agnostic.")
     completed = with_defaults_of(first_format, layer, flatten(variant.model_dump())) if first_format else layer
+    if (first_format or 7) >= 7 and "bonus.fade_floor" not in layer and _fades_fully(variant):
+        completed = {"bonus.fade_floor": 0} | completed
     if env.runs_on_host or (first_format and first_format < 4):
         completed = two_epoch_defaults(variant.bonus, variant.learner) | completed
-    return variant if completed == layer else _built(completed)
+    return variant if completed is layer else _built(completed)
+
+
+def _fades_fully(variant: Variant) -> bool:
+    """Where nothing says that the task is solved, a bonus that stayed would pull the final agent away from it."""
+    keeps_floor = variant.bonus.fade == "none" or variant.bonus.has_own_default("fade_floor")
+    return not keeps_floor and not all(task.reports_success for task in variant.env.each_task())
 
 
 def _built(layer: Layer) -> Variant:

@@ -1,6 +1,5 @@
 import csv
 import io
-import itertools
 import os
 import shutil
 import subprocess
@@ -47,28 +46,23 @@ def assert_compiles(table):
 
 @given(SCORES, SCORES)
 def test_the_statistics_equal_scipys(ours, theirs):
-    assert over_tasks.interquartile_mean(ours.T) == pytest.approx(stats.trim_mean(ours, 0.25, axis=None))
+    assert over_tasks.interquartile_mean(ours.T).value == pytest.approx(stats.trim_mean(ours, 0.25, axis=None))
     wins = stats.mannwhitneyu(ours, theirs, method="asymptotic").statistic / (len(ours) * len(theirs))
-    assert over_tasks.improvement(ours.T, theirs.T) == pytest.approx(wins.mean())
+    assert over_tasks.improvement(ours.T, theirs.T).value == pytest.approx(wins.mean())
     thresholds = np.arange(-4, 6)
-    assert over_tasks.profile(ours.T, thresholds) == pytest.approx(stats.ecdf(ours.ravel()).sf.evaluate(thresholds))
+    above = stats.ecdf(ours.ravel()).sf.evaluate(thresholds)
+    assert over_tasks.profile(ours.T, thresholds).value == pytest.approx(above)
 
 
 def test_a_task_with_more_seeds_weighs_no_more():
     few, many = np.array([1.0, 5.0]), np.array([0.0, 2, 3, 4, 8, 9])
     expected = stats.trim_mean([*few, *few, *few, *many], 0.25)
-    assert over_tasks.interquartile_mean([few, many]) == pytest.approx(expected)
+    assert over_tasks.interquartile_mean([few, many]).value == pytest.approx(expected)
 
 
-def test_the_interval_is_that_of_every_possible_resampling_within_tasks():
-    scores = np.array([[0.0, 0.13, 0.52, 0.9], [0.61, 0.7, 0.95, 1.0]])
-    draws = [itertools.product(task, repeat=4) for task in scores]
-    every = stats.trim_mean([a + b for a, b in itertools.product(*draws)], 0.25, axis=1)
-    (row,) = analysis.aggregates({"ours": scores.T})
-    assert row["iqm_interval"] == pytest.approx(np.percentile(every, [2.5, 97.5]), abs=0.01)
-    # Tasks differ and seeds do not, so only a bootstrap that mixed the tasks would be unsure.
-    assert analysis.aggregates({"ours": [[0, 1]] * 3})[0]["iqm_interval"] == [0.5, 0.5]
-    assert analysis.aggregates({"ours": [[0, 1]]})[0]["iqm_interval"] is None
+def test_a_lone_seed_gives_no_interval():
+    (row,) = analysis.aggregates({"ours": [[0, 1]]})
+    assert [row[f"{name}_interval"] for name in ("iqm", "mean", "median", "profile")] == [None] * 4
 
 
 def test_folders_are_compared_over_their_tasks_by_figures_worked_out_by_hand():
@@ -79,8 +73,10 @@ def test_folders_are_compared_over_their_tasks_by_figures_worked_out_by_hand():
     assert ours["profile"][ours["thresholds"].index(0.4)] == 0.5
     scaled = analysis.aggregates(runs, bounds={"unlock": (0, 1), KEY: (0.2, 0.4)})[0]
     assert scaled["tasks"]["DoorKey-5x5"]["scores"] == pytest.approx([1, 0])
-    assert "| ours   | 2     | 0.80 [0.70, 0.90] | 0.30 [0.20, 0.40] | 0.55 [0.45, 0.65] |" in analysis.compare(runs)
-    assert float(next(csv.DictReader(io.StringIO(analysis.compare(runs, format="csv"))))["mean/Unlock_low"]) == 0.7
+    # With two seeds, t is 12.7, and each mean here has a standard error of 0.1.
+    assert "| ours   | 2     | 0.80 [-0.47, 2.07] | 0.30 [-0.97, 1.57] | 0.55 [" in analysis.compare(runs)
+    flat = next(csv.DictReader(io.StringIO(analysis.compare(runs, format="csv"))))
+    assert float(flat["mean/Unlock_low"]) == pytest.approx(-0.47, abs=0.001)
     means, shares, chances = analysis.profiles(runs).axes
     assert shares.lines[0].get_ydata().tolist() == ours["profile"]
     assert (means.lines[1].get_xdata()[0], chances.lines[0].get_xdata()[0]) == (none["iqm"], ours["improvement"])
@@ -100,8 +96,8 @@ def test_folders_that_add_seeds_are_pooled_and_a_missing_task_is_refused():
         analysis.compare([*runs, folder("c", third=[1, 1])])
 
 
-def test_tasks_of_unlike_scales_are_warned_of():
-    with pytest.warns(UserWarning, match="Give bounds"):
+def test_tasks_of_unlike_scales_need_bounds():
+    with pytest.raises(jaxplore.UsageError, match="Give bounds"):
         analysis.aggregates({"ours": {"maze": [0.5, 0.9], "pole": [400, 500]}})
 
 
@@ -109,13 +105,43 @@ def test_tasks_of_unlike_scales_are_warned_of():
 def test_latex_tables_carry_intervals_and_compile():
     runs, labels = two_tasks(), {"ours": "[λ=1] R&D_5% <x> ~ {a}^2 \\ #$ ≥ é", "none": "*none*"}
     table, compared = (make(runs, format="latex", labels=labels) for make in (analysis.table, analysis.compare))
-    assert "{[}0.700, 0.900{]}" in table and "{[}0.45, 0.65{]}" in compared
+    assert "{[}-0.471, 2.071{]}" in table and "{[}-0.47, 2.07{]}" in compared
     assert_compiles(table + compared)
 
 
 def test_runs_are_labelled_by_what_differs():
-    runs = [folder(name, env={"view_size": size}, default=[1]) for name, size in (("a", 3), ("b", 5))]
-    assert [row["variant"] for row in summaries(runs)] == ["viewx (env.view_size=3)", "viewx (env.view_size=5)"]
+    runs = [folder(name, env={"num_levels": size}, default=[1]) for name, size in (("a", 3), ("b", 5))]
+    assert [row["variant"] for row in summaries(runs)] == ["viewx (env.num_levels=3)", "viewx (env.num_levels=5)"]
+
+
+@pytest.mark.parametrize(
+    ("envs", "titles"),
+    [
+        ([{"kwargs": {"scale": 7}}, {"kwargs": {}}], ["Unlock (kwargs.scale=7)", "Unlock"]),
+        ([{"noise": 0.0}, {"noise": 0.1}], ["Unlock (noise=0)", "Unlock (noise=0.1)"]),
+        ([{"num_levels": 5}, {"num_levels": 0}], ["Unlock (num_levels=5)", "Unlock (num_levels=0)"]),
+    ],
+)
+def test_tasks_that_differ_in_a_setting_are_not_pooled(envs, titles):
+    runs = [folder(name, env=env, ours=[1, 1], none=[0, 0]) for name, env in zip("ab", envs, strict=True)]
+    assert [list(row["tasks"]) for row in analysis.aggregates(runs)] == [titles] * 2
+    with pytest.raises(jaxplore.UsageError, match="only on the same tasks"):
+        analysis.compare([folder("c", env=envs[0], ours=[1]), folder("d", env=envs[1], none=[1])])
+
+
+@pytest.mark.parametrize("scores", [{"a": [[1, 2], [3]]}, {"a": {"task": ["x"]}}, {"a": [1, 2]}, {"a": None}])
+def test_scores_of_ones_own_that_are_misshapen_get_a_message(scores):
+    with pytest.raises(jaxplore.UsageError, match="The scores of a"):
+        analysis.compare(scores)
+
+
+def test_numbers_can_name_methods_and_tasks_and_a_list_cannot_name_a_metric():
+    text = analysis.compare({0.1: {1: [1, 2], 2: [3, 4]}, 1: {1: [1, 2], 2: [3, 5]}}, baseline=1)
+    assert "| 0.1 " in text and "P(beats 1)" in text
+    run = folder("run", ours=[1])
+    for function in (analysis.plot, analysis.table, analysis.compare):
+        with pytest.raises(jaxplore.UsageError, match="one column"):
+            function(run, metric=["return_mean"])
 
 
 def test_a_user_chooses_labels_colours_and_order():
@@ -146,5 +172,7 @@ def test_the_command_line_takes_names_and_labels_that_hold_its_signs():
 def test_pandas_gets_tasks_and_settings_as_columns():
     runs = [folder("a", env={"view_size": 3}, ours=[0.9, 0.7]), folder("b", KEY, env={"view_size": 5}, ours=[0.4])]
     assert pd.DataFrame(analysis.records(runs)).groupby("task")["frames"].count().to_dict() == {UNLOCK: 4, KEY: 2}
+    flags = folder("c", env={"end_on_success": False, "kwargs": {"word": "true"}}, ours=[1])
+    assert [analysis.records(flags)[0][key] for key in ("env.end_on_success", "env.kwargs.word")] == [False, "true"]
     finals = pd.DataFrame(analysis.records(runs, final=True))
     assert finals.groupby("env.view_size")["return_mean"].mean().to_dict() == pytest.approx({3: 0.8, 5: 0.4})

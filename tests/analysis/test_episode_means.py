@@ -79,7 +79,7 @@ def test_a_point_is_the_plain_mean_of_the_episodes_in_its_rows(by_row, num_envs,
         expected.append(np.mean(pool) if own and len(pool) >= enough else expected[-1] if row else np.nan)
     rows, scored = np.arange(len(by_row)), np.cumsum([len(own) for own in by_row], dtype=float)
     log = EpisodeLog(rows + 1.0, scored + rows, scored, rows + np.nan, num_envs, 0)
-    np.testing.assert_allclose(log.means("return_mean", np.array(values), rows - smooth + 1), expected, atol=1e-12)
+    np.testing.assert_allclose(log.means(np.array(values), rows - smooth + 1), expected, atol=1e-12)
 
 
 @pytest.mark.parametrize("count", ["episodes", "scored_episodes"])
@@ -102,7 +102,8 @@ def test_a_resumed_run_weighs_each_row_by_the_count_that_it_has(origin):
     assert drawn(run, smooth=4) == pytest.approx([0, 100 / 600, 500 / 800, 1100 / 1000])
 
 
-def test_the_area_seen_is_of_finished_episodes_and_waits_for_all_the_first():
-    logs = [(100, 0, 9), (400, 64, 1), (500, 464, 5)]
+def test_the_area_seen_is_weighed_by_the_episodes_that_were_scored():
+    logs = [(100, 0, np.nan), (400, 64, 1), (500, 464, 5)]
     rows = [{"frames": n + 1, "episodes": a, "scored_episodes": b, "area_seen": x} for n, (a, b, x) in enumerate(logs)]
-    np.testing.assert_allclose(drawn(logged({"a": [rows]}, num_envs=64), metric="area_seen", smooth=2), [np.nan, 3, 2])
+    expected = [np.nan, 1, (64 * 1 + 400 * 5) / 464]
+    np.testing.assert_allclose(drawn(logged({"a": [rows]}, num_envs=64), metric="area_seen", smooth=2), expected)

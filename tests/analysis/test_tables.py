@@ -15,7 +15,7 @@ from markdown_it import MarkdownIt
 from jaxplore import UsageError
 from jaxplore.analysis import plot, table
 from jaxplore.analysis.series import select
-from jaxplore.analysis.statistics import interquartile_mean, interval, roc_points
+from jaxplore.analysis.statistics import interquartile_mean, roc_points
 from jaxplore.analysis.text_tables import latex, markdown
 from jaxplore.bonuses import BONUSES
 from jaxplore.cli import results as cli
@@ -156,7 +156,7 @@ def test_savefig_writes_the_file_that_the_command_does():
 def test_saved_settings_are_migrated_before_the_environment_is_built(monkeypatch):
     monkeypatch.setattr("jaxplore.analysis.series.migrated", lambda layer: {"env.view_size": 5} | layer)
     (series,) = select(folder("run", ["a"]), None, None)
-    assert series.env().view_size == series.env("MiniGrid-FourRooms-v0").view_size == 5
+    assert series.envs()[0].view_size == series.envs("MiniGrid-FourRooms-v0")[0].view_size == 5
 
 
 @pytest.mark.slow
@@ -179,12 +179,6 @@ def test_curves_have_a_panel_per_task_and_an_interval():
         plot(runs, metric="return")
     with pytest.raises(UsageError, match="no value of success_rate"):
         plot(runs, metric="success_rate")
-
-
-def test_the_interval_agrees_with_scipys_bootstrap():
-    values = np.random.default_rng(0).normal(size=30)
-    expected = scipy.stats.bootstrap([values], np.mean, method="percentile", rng=0).confidence_interval
-    np.testing.assert_allclose(interval(values), expected, atol=0.03)
 
 
 scores = st.lists(st.integers(0, 9), min_size=1, max_size=20).map(np.array)

@@ -99,9 +99,10 @@ def test_defaults_that_differ_are_named_until_they_are_set():
     assert "learner.lr" in notices and "unroll" not in notices and "epochs" not in notices
 
 
-def test_a_setting_that_makes_two_methods_one_is_named():
+def test_a_setting_that_makes_two_methods_one_is_refused():
     saved = resolve({"bonus": "ride"})[0]
-    assert "bonus.aggregate=step holds in these arms" in arms(saved, {"bonus": "ride,ride-minagg"})[1]
+    with pytest.raises(UsageError, match="step for ride and min for ride-minagg"):
+        arms(saved, {"bonus": "ride,ride-minagg"})
 
 
 @pytest.mark.parametrize(
@@ -135,6 +136,6 @@ def test_another_spelling_of_the_same_bonus_drops_nothing():
 def test_the_only_presets_with_a_notice_are_those_that_need_one():
     notices = {name: notices for name in presets() if (notices := resolve(name)[0].notices)}
     assert "forward_coef is 10 for bonus=ride and" in notices.pop("study-simclr")[0]
-    assert "so the bonus is noveld" in notices.pop("study-gymnasium")[0]
+    assert "so the bonus is noveld" in notices.pop("study-five-seeds")[0]
     assert all("learner=impala starts from" in notices.pop(name)[0] for name in ("study-controls", "study-easier"))
     assert all("mario" in name and "despite task_agnostic" in said[0] for name, said in notices.items())

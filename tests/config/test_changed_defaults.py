@@ -37,6 +37,17 @@ def test_a_host_simulator_gets_two_epochs_unless_told_otherwise():
     assert settings(None, env="gym:CartPole-v1", learner={"epochs": 1})[:2] == (1, 3e-3)
 
 
+def test_alpha_fades_fully_unless_the_task_reports_its_successes():
+    floors = {
+        "MiniGrid-Unlock-v0": 0.5,
+        "gym:MiniGrid-Unlock-v0": 0.3,
+        "gym:CartPole-v1": 0,
+        "tests.support:Corridor": 0,
+    }
+    assert {env: settings(None, env=env)[4] for env in floors} == floors
+    assert settings(None, 6, env="gym:CartPole-v1")[4] == settings("parts/two-epochs", env="gym:CartPole-v1")[4] == 0.3
+
+
 def test_a_default_of_the_users_own_bonus_holds_on_the_host_and_in_an_earlier_run():
     for flags, first_format in (({"env": "gym:CartPole-v1"}, None), ({}, 2)):
         bonus = (
@@ -69,11 +80,25 @@ def test_a_users_file_with_the_name_of_a_preset_is_read_as_it_stands():
 
 
 def test_an_earlier_run_of_ec_or_made_keeps_its_form_and_a_new_one_can_ask_for_it():
-    assert variant_of(None, 4, bonus="ec") == variant_of("parts/ec-ungated") != variant_of(None, bonus="ec")
+    assert variant_of(None, 4, bonus="ec") == variant_of("parts/ec-ungated", 6) != variant_of(None, 6, bonus="ec")
     tabular = type(jaxplore.make_bonus("made-tabular"))
     assert type(variant_of(None, 4, bonus="made").bonus) is tabular is not type(jaxplore.make_bonus("made"))
     for keys in ({"window": 128}, {"count_slots": 64}, {"shared_counts": False}):
-        assert type(jaxplore.make_bonus("made", **keys)) is tabular
+        assert type(variant_of(None, 6, bonus={"name": "made", **keys}).bonus) is tabular
+
+
+def test_a_run_from_before_format_7_goes_on_without_what_that_turned_on():
+    def switches(variant):
+        networks = variant.network, variant.bonus.network
+        of_env = variant.env.use_action_mask, variant.env.freeze_wrappers
+        return {variant.bonus.charge_failures, *of_env, *(each.mute_constant_inputs for each in networks)}
+
+    keys = {"env": {"id": "gym:Any-v0", "kwargs": {"size": (1, 2)}}, "bonus": "rnd"}
+    saved = variant_of(keys, 6).model_dump(mode="json")
+    del saved["bonus"]["charge_failures"], saved["env"]["use_action_mask"], saved["env"]["freeze_wrappers"]
+    del saved["network"]["mute_constant_inputs"], saved["bonus"]["network"]["mute_constant_inputs"]
+    assert variant_of(saved) == variant_of(keys, 6) and saved["env"]["kwargs"] == {"size": [1, 2]}
+    assert switches(variant_of(saved)) == {False} and switches(variant_of(keys)) == {True}
 
 
 @pytest.mark.parametrize("name", ["ec", "made", "made-tabular"])

@@ -56,7 +56,7 @@ MAPPINGS = {
     "ranges": ({"seeds": "0-60000," * 10_000}, "seeds: .* 65,536"),
     "endless": ({"sweep": {"bonus.lam": itertools.count()}}, "65,536 items"),
     "commas": ({"network.widths": "1," * 70_000}, "widths: .* 65,536 items"),
-    "brackets": ({"seeds": "[" * 200_000}, "seeds cannot be"),
+    "brackets": ({"seeds": "[" * 200_000}, "nested more than 32"),
     "number": ({"frames": 10**5000}, "400 digits"),
     "digits": ({"frames": "9" * 200_000 + "x"}, "frames cannot be"),
 }

@@ -69,13 +69,35 @@ def test_an_episode_is_the_packages_own_and_its_map_holds_the_cells_that_were_sh
     if spec.encoding:
         parts = spec.encoding._parts(outcome.obs)
         np.testing.assert_array_equal(parts[3], np.arange(1, 5) == game.player_direction)
-        assert parts[1][len(parts[2])] == pytest.approx(float(game.player_health) / 10, abs=1e-3)
+        assert parts[1][12 if spec.encoding.is_classic else 22] == pytest.approx(
+            float(game.player_health) / 10, abs=1e-3
+        )
 
 
 def test_counts_pass_over_daylight_and_hunger_but_not_over_the_inventory():
     identify, obs = CraftaxSymbols(is_classic=True).identify, np.zeros(1345, np.float32)
     changed = [(identify(obs + (np.arange(1345) == index)) != identify(obs)).any() for index in (5, 1323, 1336, 1343)]
     assert changed == [True, True, False, False]
+
+
+@pytest.mark.slow
+def test_counts_of_the_whole_game_tell_apart_what_the_agent_has_gained():
+    from craftax.craftax.renderer import render_craftax_symbolic
+
+    env = jaxplore.make("craftax:Craftax-Symbolic-v1")
+    game = jax.tree.map(
+        lambda leaf: np.ones(leaf.shape, leaf.dtype), jax.eval_shape(env.reset, jax.random.key(0))[0].game
+    )
+    identify = jax.jit(lambda game: env.spec.encoding.identify(render_craftax_symbolic(game)))
+
+    def is_new(**changes):
+        return bool((identify(game.replace(**changes)) != identify(game)).any())
+
+    assert is_new(inventory=game.inventory.replace(armour=0 * game.inventory.armour))
+    for name in ("armour_enchantments", "learned_spells", "player_level", "player_strength"):
+        assert is_new(**{name: np.zeros_like(getattr(game, name))}), name
+    for name in ("light_level", "player_food", "player_mana"):
+        assert not is_new(**{name: np.zeros_like(getattr(game, name))}), name
 
 
 def test_a_summary_holds_the_cell_ahead_and_the_nearest_of_each_kind_in_each_direction():

@@ -1,5 +1,3 @@
-import json
-
 import jax
 import numpy as np
 import pytest
@@ -8,7 +6,7 @@ import jaxplore
 from jaxplore import analysis
 from jaxplore.envs import options_for
 from jaxplore.envs.fixed_levels import FIRST_HELD_OUT, LevelSet, level_key
-from tests.support import GRID, LOTTERY, Lottery, command, tiered, train
+from tests.support import GRID, LOTTERY, Lottery, tiered, train
 
 KEYS = jax.random.split(jax.random.key(0), 64)
 MAZE = "MiniGrid-MultiRoom-N4-S5-v1"
@@ -74,12 +72,38 @@ def test_a_set_that_reaches_the_held_out_levels_is_refused():
         train(LOTTERY, env={"num_levels": 2, "start_level": FIRST_HELD_OUT - 1})
 
 
+class Die(Lottery):
+    """It has six layouts."""
+
+    def reset(self, key):
+        face = jax.random.randint(key, (), 1, 7).astype(np.float32)
+        return face, jax.numpy.array([face, 0])
+
+
+def faces(numbers):
+    return set(jax.vmap(lambda number: Die().reset(level_key(number))[0])(np.array(numbers, np.uint32)).tolist())
+
+
+def test_all_variants_take_one_test_on_layouts_that_no_weights_of_theirs_have_trained_on():
+    keys = {**LOTTERY, "env": Die(), "frames": 32, "eval": {"every_frames": 32, "episodes": 20}, "learner.lr": 0}
+    run = train(keys, sweep={"env.num_levels": [0, 3]})
+    tested = [episode["obs"][0, 0] for episode in analysis.rollout(run, variant="env.num_levels=0", episodes=20)]
+    assert set(tested) == {1, 2, 3, 4, 5, 6} - faces(range(3))
+    unlimited, limited, _ = analysis.evaluate(run, episodes=20)
+    assert [unlimited["return_mean"], limited["return_mean"]] == pytest.approx([run.metrics["eval_return_mean"][0]] * 2)
+    assert run.metrics["eval_return_mean"][0] == run.metrics["eval_return_mean"][1]
+
+    with pytest.raises(jaxplore.UsageError, match="would change the test"):
+        train(keys, sweep={"env.num_levels": [0, 3, 4]}, resume=True)
+    train(keys, out="next", init="run", init_variant="env.num_levels=3", eval={"every_frames": None})
+    assert [episode["obs"][0, 0] for episode in analysis.rollout("next", episodes=20)] == tested
+
+
 @pytest.mark.slow
-def test_held_out_levels_that_equal_training_ones_are_warned_of():
-    with pytest.warns(UserWarning, match="4 of 4 held-out levels"):  # DoorKey-5x5 has 48 layouts.
-        train(GRID, env={"num_levels": 1000}, bonus="none", eval={"every_frames": 256, "episodes": 4}, frames=32)
-    out, errors = command("eval", "run", "--episodes", 4, "--json", "--checkpoint", 32)
-    assert "4 of 4 held-out levels" in errors and json.loads(out)[0]["checkpoint"] == 32
+@pytest.mark.parametrize("task", ["MiniGrid-DoorKey-5x5-v0", "gym:MiniGrid-DoorKey-5x5-v0"])
+def test_a_task_whose_every_layout_was_trained_on_cannot_be_tested(task):
+    with pytest.raises(jaxplore.UsageError, match="no level left to test on"):  # It has 48 layouts.
+        train(GRID, env={"id": task, "num_levels": 1000}, bonus="none", eval={"every_frames": 256}, frames=32)
 
 
 @pytest.mark.slow

@@ -57,3 +57,18 @@ def test_arguments_go_to_the_constructor_or_the_parameters():
 def test_a_mistake_gets_a_message(name, kwargs, message):
     with pytest.raises(jaxplore.UsageError, match=message):
         jaxplore.make_trainer(env={"id": f"gymnax:{name}", "kwargs": kwargs})
+
+
+@pytest.mark.parametrize(
+    ("name", "kwargs", "steps"),
+    [
+        ("UmbrellaChain", {"chain_length": 120}, 120),
+        ("MemoryChain", {"memory_length": 1200}, 1201),
+        ("Catch", {"rows": 1100}, 1099),
+    ],
+)
+def test_a_task_that_is_longer_than_gymnaxs_limit_is_played_to_its_end(name, kwargs, steps):
+    env = jaxplore.make(f"gymnax:{name}", kwargs=kwargs)
+    start = env.reset(jax.random.key(0))[0]
+    outcomes = jax.lax.scan(lambda state, _: env.step(state, 0), start, length=env.spec.max_steps)[1]
+    assert len(outcomes.terminated) == steps and outcomes.terminated[-1] and outcomes.reward[-1] != 0

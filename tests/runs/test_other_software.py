@@ -5,6 +5,8 @@ import fcntl
 import os
 import signal
 import stat
+import subprocess
+import sys
 import warnings
 from pathlib import Path
 from types import SimpleNamespace
@@ -13,6 +15,8 @@ import jax
 import pytest
 
 import jaxplore
+from jaxplore.envs import options_for
+from jaxplore.errors import install_advice
 from jaxplore.runs import machine, sinks
 from jaxplore.runs.disk import sync
 from jaxplore.runs.lock import locked
@@ -121,3 +125,23 @@ def test_wandb_ends_with_the_curve_of_the_metrics_file_wherever_a_kill_falls(met
     frames, seconds = jaxplore.train(out="run", resume=True).curve("seconds")
     assert frames[-1] == 384
     assert [run.seconds for run in served.values()] == [dict(zip(frames, own, strict=True)) for own in seconds]
+
+
+def test_minigrid_and_config_files_need_neither_sigusr1_nor_libyaml():
+    program = (
+        "import signal, yaml; del signal.SIGUSR1, yaml.CSafeLoader\n"
+        "from jaxplore.runs.config import resolve; print(resolve('accelerator')[0].variants['default'].env.id)"
+    )
+    assert "MiniGrid" in subprocess.check_output([sys.executable, "-c", program], text=True)
+
+
+@pytest.mark.parametrize("name", ["XLA_CLIENT_MEM_FRACTION", "XLA_PYTHON_CLIENT_MEM_FRACTION", "ANY_OTHER"])
+def test_a_users_limit_on_the_gpus_memory_holds_under_either_of_its_names(monkeypatch, name):
+    monkeypatch.setattr(os, "environ", {name: "0.5"})
+    options_for("miniworld:FourRooms").prepare_devices()
+    assert ("XLA_PYTHON_CLIENT_PREALLOCATE" in os.environ) == (name == "ANY_OTHER")
+
+
+def test_an_extra_is_installed_together_with_the_plugin_of_the_device(monkeypatch):
+    monkeypatch.setattr("importlib.util.find_spec", lambda module: module == "jax_cuda12_plugin")
+    assert "'jaxplore[cuda,gymnax]'" in install_advice("gymnax")

@@ -87,15 +87,35 @@ def test_an_edit_is_said_and_trust_runs_the_copy(run, trust, paid):
         assert prize(jaxplore.load_run(run, trust=trust)) == pytest.approx(paid)
 
 
-def test_resuming_with_an_edit_says_so_for_good_and_keeps_both_versions(run):
+@pytest.mark.parametrize("file", FILES)
+def test_resuming_after_an_edit_is_refused_and_trust_resumes_with_the_copy(run, file):
+    Path("project", file).write_text(FILES[file].replace("1", "20") + "# Edited.\n")
+    with pytest.raises(jaxplore.UsageError, match=f"{file} has changed since.*--accept-edits"):
+        jaxplore.train(out=run, resume=True)
+    with pytest.warns(UserWarning, match="has changed since"):
+        resumed = jaxplore.train(out=run, resume=True, frames=320, trust=True)
+    assert resumed.metrics["intrinsic_reward"][-1] == 1 and resumed.metrics["return_mean"][-1] <= 1
+
+
+def test_resuming_with_an_accepted_edit_says_so_for_good_and_keeps_both_versions(run):
     Path("project/steady.py").write_text(FILES["steady.py"].replace("+ 1", "+ 20"))
     for frames, copies in [(256, 1), (320, 2)]:  # With nothing left to train, the weights stay the first version's.
         with pytest.warns(UserWarning, match="steady.py has changed since"):
-            resumed = jaxplore.train(out=run, resume=True, frames=frames)
+            resumed = jaxplore.train(out=run, resume=True, frames=frames, accept_edits=True)
         assert len(list(run.glob("code/*/steady.py"))) == copies
     assert resumed.metrics["intrinsic_reward"].tolist() == [1, 1, 1, 1, 20]
     with pytest.warns(UserWarning, match="trained with 2 versions"):
         jaxplore.load_agent(run)
+
+
+def test_part_of_a_mixture_is_played_from_the_runs_own_file_wherever_one_stands(run):
+    Path("project/hall.py").write_text(FILES["hall.py"] + "class Two(Hall): pass\nclass Three(Hall): pass\n")
+    with contextlib.chdir("project"):
+        env = {"id": "hall.py:Hall+hall.py:Two+hall.py:Three", "weights": [1, 2, 4]}
+        train({**CORRIDOR, "env": env, "bonus": "none"}, out="mix", frames=32)
+    Path("hall.py").write_text(LEAVES_A_MARK)
+    rows = evaluate("project/mix", env="hall.py:Three+hall.py:Two", episodes=4)
+    assert [row["env"].rpartition(":")[2] for row in rows[::2]] == ["Three", "Two"] and not Path("ran").exists()
 
 
 def test_a_run_that_came_alone_needs_trust_for_its_code_and_none_for_the_rest(run):

@@ -29,7 +29,7 @@ from tests.support import (
 LONG = {**CORRIDOR, "frames": 3840, "seeds": [0, 1], "checkpoint": {"every_frames": 320}}
 HORIZON = {"learner": {"decay_frames": 1000}, "checkpoint": {"every_frames": 96}}
 
-# What made the format-* folders, each under its own release, and formats 4 to 6 over `parts/two-epochs`.
+# What made the format-* folders, each under its own release, and formats 4 to 7 over `parts/two-epochs`.
 # They must never be made again.
 FIXTURE = {
     "env": {"id": "MiniGrid-Empty-5x5-v0", "max_steps": 30},
@@ -158,7 +158,7 @@ def test_a_folder_from_a_later_release_is_refused():
         jaxplore.load_run("run")
 
 
-@pytest.mark.parametrize("version", tiered("123456", "16", "2345"))
+@pytest.mark.parametrize("version", tiered("1234567", "17", "23456"))
 def test_a_folder_of_each_format_version_opens_whole(version):
     from jaxplore.analysis import evaluate
 

@@ -40,7 +40,13 @@ def test_the_trainer_starts_from_them_too_and_so_do_lagging_actors(first):
     learner, saved = trainer.init(1).learner, first.agent(1).params
     assert learner.params["values"]["bias"].shape == (2,)
     for params in (learner.params, learner.acting_params):
-        assert_same(params | {"values": 0}, saved | {"values": 0})
+        assert_same(layers(params) | {"values": 0}, layers(saved) | {"values": 0})
+
+
+def test_other_seeds_take_the_saved_agents_in_turn(first):
+    trainer = build(init=first, seeds=[100, 200])
+    for seed, source in ((100, 0), (200, 1)):
+        assert_same(layers(trainer.init(seed).learner.params), layers(first.agent(source).params))
 
 
 @pytest.mark.parametrize(

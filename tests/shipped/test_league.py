@@ -4,7 +4,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from scipy import stats
 
 import jaxplore
 from jaxplore.analysis.series import select
@@ -58,16 +57,11 @@ def test_the_ranking_is_by_the_area_at_the_tuned_weight_and_waits_for_every_seed
                 results |= flat(rules, entrant, task, rules.WEIGHTS[2], seed, area)
     results.popitem()
     rows = benchmark_module("league_tables").ranking(["count", "none", "cbet", "rnd"], results)
-    assert [(row["Bonus"], row["Area"]) for row in rows] == [("none", "0.60 ± 0.00"), ("count", "0.20 ± 0.00")]
-
-
-def test_the_interval_is_students_for_one_task_and_welchs_for_two(rules):
-    one, other = np.array([0.1, 0.5, 0.45]), np.array([0.7, 0.72, 0.9])
-    mean, margin = rules.mean_and_margin([one])
-    assert (mean - margin, mean + margin) == pytest.approx(stats.ttest_1samp(one, 0).confidence_interval())
-    mean, margin = rules.mean_and_margin([one, other])
-    welch = stats.ttest_ind(one / 2, -other / 2, equal_var=False).confidence_interval()
-    assert (mean - margin, mean + margin) == pytest.approx(welch)
+    # Twelve runs leave room for 26.5% of all runs to score 0 or 1.
+    assert [(row["Bonus"], row["Area"]) for row in rows] == [
+        ("none", "0.60 [0.44, 0.71]"),
+        ("count", "0.20 [0.15, 0.41]"),
+    ]
 
 
 def test_a_curve_weighs_episodes_alike_holds_between_them_and_is_zero_once_diverged(benchmark_module):

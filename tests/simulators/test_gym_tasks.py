@@ -106,6 +106,8 @@ def test_a_normalising_wrapper_shows_a_first_episode_as_it_shows_later_ones():
     signs = [2 * env.unwrapped.cue - 1 for env in played.envs]
     np.testing.assert_allclose(played.first["obs"][:, 0], signs, atol=0.2)
     assert "NormalizeObservation" in played.notices
+    counts = [played.envs[0].get_wrapper_attr("obs_rms").count for _ in range(2) if played.step() is not None]
+    assert counts[0] == counts[1] > 500  # They stay, so that an evaluation sees what training did.
     assert "NormalizeReward" in Played(lambda: wrappers.NormalizeReward(Clock()), limit=5).notices
 
 

@@ -74,7 +74,7 @@ def test_pictures_in_a_dictionary_get_convolutions_and_older_runs_keep_their_vec
     assert numbers.tolist() == [0, 1, 7] and not played.notices
     assert _spec((), **Played(lambda: Cue(space, lambda cue: obs), convolve_pictures=False).spec).encoding is None
     saved = resolve({"env": "gym:Any-v0"})[0].to_mapping()
-    del saved["env"]["convolve_pictures"], saved["bonus"]["value_discount"]
+    del saved["env"]["convolve_pictures"], saved["bonus"]["value_discount"], saved["bonus"]["charge_failures"]
     for config, _ in (resolve(saved), resolve({"env": "gym:Any-v0"}, first_format=4)):
         assert not config.variants["default"].env.convolve_pictures
 

@@ -114,7 +114,7 @@ def test_the_scale_of_a_tasks_numbers_does_not_matter_and_fades_follow_the_frame
     metrics = history(build(env=env, bonus="none", frames=128 * 150, learner={"num_envs": 16}), 150)
     assert metrics["return_mean"][-10:].mean() > 0.95 * prize
     assert metrics["reward_divisor"][-1] == pytest.approx(prize if prize > 1 else 10 * prize)
-    np.testing.assert_allclose(metrics["alpha"], 0.012 * np.maximum(1 - np.arange(150) / 150, 0.5), rtol=1e-4)
+    np.testing.assert_allclose(metrics["alpha"], 0.012 * (1 - np.arange(150) / 150), rtol=1e-4)
 
 
 @given(st.integers(0, 2**31), st.sampled_from([(48, 1), (6, 8), (1, 4), (2, 24)]))
@@ -169,7 +169,7 @@ def test_a_bonus_can_be_divided_by_the_running_deviation_of_its_discounted_sums(
     returns, sums = weighing.start_returns(4), scipy.signal.lfilter([1], [1, -0.9], bonuses, axis=0)
     for end in (10, 20, 30):
         returns = weighing.returns_after(returns, bonuses[end - 10 : end], gamma=0.5)
-        paid = weighing.rewards(np.zeros((10, 4)), bonuses[end - 10 : end], 2.0, returns)[..., 1]
+        paid = weighing.rewards(np.zeros((10, 4)), weighing.standardised(bonuses[end - 10 : end], returns), 2.0)[..., 1]
         np.testing.assert_allclose(paid, 2 * bonuses[end - 10 : end] / sums[:end].std(), rtol=1e-4)
 
 

@@ -14,6 +14,10 @@ _LEFT_RIGHT_UP_DOWN = np.array([[0, -1], [0, 1], [-1, 0], [1, 0]])
 _THRESHOLDS = np.array([0.05, 0.15, 0.35, 0.65], np.float32)
 """An inventory is in tenths, so one log would barely differ from none."""
 _FADE_PER_CELL = 0.75
+_LASTING_IN_CLASSIC = np.arange(12)
+"""The inventory."""
+_LASTING = np.r_[:22, 27:31, 35:43, 46:49]
+"""The inventory and potions, experience and attributes, armour and its enchantments, and the spells and the floor."""
 
 
 class CraftaxSymbols(Encoding):
@@ -23,10 +27,12 @@ class CraftaxSymbols(Encoding):
     is_symbolic: ClassVar[bool] = True
 
     def _parts(self, obs: Array) -> tuple[Array, Array, Array, Array]:
-        """The view [rows, columns, planes], the numbers after it, and of those the inventory and the direction."""
-        shape, carried, facing = ((7, 9, 21), 12, 16) if self.is_classic else ((9, 11, 83), 22, 31)
+        """The view [rows, columns, planes], the numbers after it, and of those the lasting ones and the direction."""
+        shape, lasting, facing = (
+            ((7, 9, 21), _LASTING_IN_CLASSIC, 16) if self.is_classic else ((9, 11, 83), _LASTING, 31)
+        )
         view, numbers = jnp.split(obs, [math.prod(shape)])
-        return view.reshape(shape), numbers, numbers[:carried], numbers[facing : facing + 4]
+        return view.reshape(shape), numbers, numbers[lasting], numbers[facing : facing + 4]
 
     def encode(self, obs: Array, options: Any) -> tuple[Array, Array]:
         view, numbers, _, facing = self._parts(obs)
@@ -40,10 +46,10 @@ class CraftaxSymbols(Encoding):
 
     def identify(self, obs: Array) -> Array:
         """Without daylight and hunger, which change by themselves and would make every step new."""
-        view, _, inventory, facing = self._parts(obs)
+        view, _, lasting, facing = self._parts(obs)
         # One whole number for each cell, exact in float32, is far quicker to hash than all its planes.
         codes = mix(np.arange(1, view.shape[-1] + 1, dtype=np.uint32)) >> 12
-        return jnp.concatenate([(view * codes.astype(np.float32)).sum(-1).ravel(), inventory, facing])
+        return jnp.concatenate([(view * codes.astype(np.float32)).sum(-1).ravel(), lasting, facing])
 
 
 def _nearest(view: Array, way: np.ndarray) -> Array:

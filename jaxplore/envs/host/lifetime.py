@@ -9,7 +9,7 @@ import threading
 import time
 from collections.abc import Callable
 
-STOP = signal.SIGUSR1
+STOP = getattr(signal, "SIGUSR1", signal.SIGTERM)  # Windows runs no worker, but it imports this file.
 CLOSING_SECONDS = 30.0
 
 

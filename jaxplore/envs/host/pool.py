@@ -52,6 +52,8 @@ def _last_words(output: str) -> str:
 
 class _Process:
     def __init__(self, options: "HostOptions") -> None:
+        if os.name != "posix":
+            raise UsageError(f"{options.id} runs in worker processes, which need Linux or macOS. On Windows, use WSL.")
         self._options = options
         self.notices: list[str] = []
         self._connection, theirs = multiprocessing.Pipe()

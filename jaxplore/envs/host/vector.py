@@ -17,7 +17,7 @@ from jaxplore.envs.host.pool import Pool, describe
 from jaxplore.envs.vector import Percept, VectorStep
 from jaxplore.errors import RunError, UsageError, warn
 from jaxplore.networks.distributions import Choices, Gaussian
-from jaxplore.types import Array, Key, Spec, Step, select
+from jaxplore.types import ACTION_MASK, Array, Key, Spec, Step, select
 
 if TYPE_CHECKING:
     from jaxplore.envs.host.options import HostOptions
@@ -125,7 +125,8 @@ class HostVector:
         return call(arguments)
 
     def _percept(self, fields: dict[tuple[str, ...], Array], when: str) -> Percept:
-        return Percept(fields[when, "obs"], {name: fields[when, name] for name in self.sensors})
+        names = *self.sensors, *[ACTION_MASK] * self.spec.has_action_mask
+        return Percept(fields[when, "obs"], {name: fields[when, name] for name in names})
 
     def init(self, key: Key) -> tuple[tuple[()], tuple[()], Percept]:
         return self.start(jax.random.bits(key, (self.num_envs,), jnp.uint32))

@@ -96,9 +96,11 @@ class Worker:
         findings = sample.survey()
         sample.adopt(findings)
         sample.reset(0)
+        spec = sample.describe()
+        names = ["obs", *sensors, *["action_mask"] * spec.get("has_action_mask", False)]
         return {
-            "spec": sample.describe(),
-            "readings": [(name, x.dtype.str, x.shape) for name in ["obs", *sensors] for x in [sample.sense(name)]],
+            "spec": spec,
+            "readings": [(name, x.dtype.str, x.shape) for name in names for x in [sample.sense(name)]],
             "findings": findings,
             "notices": list(sample.notices),
             "files": _own_files(),

@@ -11,6 +11,11 @@ from jaxplore.envs.options import StepLimit
 from jaxplore.errors import warn
 
 
+def _has_memory_limit() -> bool:
+    """Whether the user has said how much of a GPU JAX may take, by its present name or its earlier one."""
+    return "XLA_CLIENT_MEM_FRACTION" in os.environ or "XLA_PYTHON_CLIENT_MEM_FRACTION" in os.environ
+
+
 class FirstPersonOptions(HostOptions):
     max_steps: StepLimit = 500
     """The step limit."""
@@ -43,14 +48,14 @@ class FirstPersonOptions(HostOptions):
 
     def prepare_devices(self) -> None:
         """JAX would take three quarters of a GPU at once, and each worker's renderer needs some."""
-        if "XLA_PYTHON_CLIENT_MEM_FRACTION" not in os.environ:
+        if not _has_memory_limit():
             os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 
     def make_vector(self, num_envs: int, unroll: int, sensors: Sequence[str] = ()) -> HostVector:
         self.prepare_devices()
         memory = jax.local_devices()[0].memory_stats() or {}
         is_taken = memory.get("pool_bytes", 0) >= memory.get("bytes_limit", 1)
-        if is_taken and "XLA_PYTHON_CLIENT_MEM_FRACTION" not in os.environ:
+        if is_taken and not _has_memory_limit():
             warn(
                 f"JAX has already taken most of the GPU's memory, and {self.id} needs some to render. "
                 "Set XLA_PYTHON_CLIENT_PREALLOCATE=false before JAX's first use."

@@ -33,7 +33,7 @@ class FaramaGrid(Gym):
         self.ends_on_success = options.end_on_success or not options.as_declared
 
     def _declared_form(self) -> Form | None:
-        space, layers = self.env.observation_space, list(wrappers.layers(self.env))
+        space, layers = self._space, list(wrappers.layers(self.env))
         if isinstance(space, gymnasium.spaces.Dict):
             read = [(key, part) for key, part in space.spaces.items() if key not in ("mission", "direction")]
             space = gymnasium.spaces.Dict(read)
@@ -52,6 +52,7 @@ class FaramaGrid(Gym):
         if form := spaces.vector_form(space) if holds_codes or view.shape is None else None:
             return form
         if form := spaces.form_of(space, self.notify):
+            form.pop("export_whole", None)  # An export takes the view alone, since it cannot take the mission's text.
             return form
         raise TaskError(f"its observations are {space}, which do not flatten to a fixed number of values")
 

@@ -22,6 +22,12 @@ def reader(form: Form, xp: Any = np, name: str = "the observation") -> Reader:
     return _READERS[form["kind"]](form, xp, name)
 
 
+def part_names(form: Form) -> list[str]:
+    """The keys of an observation that has several parts, in the order in which they are read."""
+    parts = form["parts"] if form.get("kind") == "parts" else []
+    return [name for key, part in parts for name in [f"{key}.{inner}" for inner in part_names(part)] or [str(key)]]
+
+
 def task_action(form: Form, action: Any) -> Any:
     """An array that the policy gave, as a member of the task's space."""
     shaped = action.reshape(form["shape"])

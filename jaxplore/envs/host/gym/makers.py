@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import base64
-import copy
 import pickle
 import sys
 from collections.abc import Callable
@@ -11,6 +10,7 @@ from types import SimpleNamespace
 
 import gymnasium
 
+from jaxplore.config.stored_values import as_given
 from jaxplore.envs.host.gym import ids
 from jaxplore.envs.host.simulator import TaskError
 
@@ -21,7 +21,7 @@ def registered(options: SimpleNamespace) -> Callable[[], gymnasium.Env]:
 
     def make() -> gymnasium.Env:
         try:
-            return gymnasium.make(task, **ours | copy.deepcopy(options.kwargs))
+            return gymnasium.make(task, **ours | as_given(options.kwargs))
         except TypeError as error:  # Gymnasium adds every argument to the message.
             raise TypeError(str(error).partition(" was raised from the environment creator")[0]) from error
 
@@ -33,7 +33,7 @@ def own(options: SimpleNamespace) -> Callable[[], gymnasium.Env]:
     maker = pickle.loads(base64.b64decode(options.own_maker["pickled"]))
 
     def make() -> gymnasium.Env:
-        env = maker(**copy.deepcopy(options.kwargs))
+        env = maker(**as_given(options.kwargs))
         if not isinstance(env, gymnasium.Env):
             raise TaskError(f"it must return one gymnasium.Env, and it returned {env!r:.60}")
         return env

@@ -1,4 +1,5 @@
 import base64
+import json
 import sys
 from typing import Any, ClassVar, Self
 
@@ -7,6 +8,7 @@ from pydantic import model_validator
 from jaxplore.config import plugins
 from jaxplore.config.arguments import NO_ARGUMENTS, Arguments
 from jaxplore.envs.base import ALL_SENSORS
+from jaxplore.envs.host.gym.forms import part_names
 from jaxplore.envs.host.options import HostOptions
 from jaxplore.envs.options import StepLimit
 from jaxplore.errors import UsageError, import_extra
@@ -21,6 +23,12 @@ class GymOptions(HostOptions):
     """When false an episode of Farama's MiniGrid goes on past its first success. `task_agnostic` turns it off."""
     is_minigrid: bool = False
     """Says that a task is built on Farama's MiniGrid, and so has the sensors, where its name does not."""
+    use_action_mask: bool = True
+    """Takes only legal actions, where the task gives `action_mask` in its observation or its `info`, or has a method
+    `action_masks`."""
+    freeze_wrappers: bool = True
+    """Fixes the statistics of `NormalizeObservation` and `NormalizeReward` after 500 steps of random play, so that
+    training and evaluation see the same numbers."""
     convolve_pictures: bool = True
     """Pictures among the parts of an observation go through convolutions. Before format 5 they were plain numbers."""
     as_declared: bool = True
@@ -32,6 +40,9 @@ class GymOptions(HostOptions):
     listed_ids: ClassVar[dict[str, str]] = {"gym:CartPole-v1": "Or any Gymnasium id"}
     of_the_task: ClassVar[set[str]] = {"max_steps", "kwargs", "is_minigrid"}
     packages: ClassVar[tuple[str, ...]] = ("gymnasium",)
+
+    _read_as: str | None = None
+    """The `obs_form` of the saved agent that is to act here."""
 
     @model_validator(mode="after")
     def _has_one_limit(self) -> Self:
@@ -49,8 +60,13 @@ class GymOptions(HostOptions):
     def sensors(self) -> tuple[str, ...]:
         return ALL_SENSORS if self._is_grid else ()
 
+    def read_as(self, obs_form: str | None) -> Self:
+        options = self.model_copy()
+        options._read_as = obs_form if obs_form and part_names(json.loads(obs_form)) else None
+        return options
+
     def for_workers(self) -> dict[str, Any]:
-        return super().for_workers() | {"is_grid": self._is_grid, "own_maker": None}
+        return super().for_workers() | {"is_grid": self._is_grid, "own_maker": None, "read_as": self._read_as}
 
 
 class OwnGymOptions(GymOptions):

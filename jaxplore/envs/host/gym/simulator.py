@@ -14,7 +14,7 @@ import gymnasium
 import numpy as np
 
 from jaxplore.envs.host.dice import Dice
-from jaxplore.envs.host.gym import makers, spaces, wrappers
+from jaxplore.envs.host.gym import makers, masks, spaces, wrappers
 from jaxplore.envs.host.gym.forms import Form, reader, task_action
 from jaxplore.envs.host.gym.limits import DEFAULT_STEPS, limit_from_play
 from jaxplore.envs.host.simulator import Outcome, Simulator, TaskError
@@ -67,12 +67,14 @@ class Gym(Simulator):
         self._limit, self._dice = sys.maxsize, Dice([0])
         if options.max_steps and options.as_declared:
             wrappers.lift_time_limits(env)
+        self._space: Any = spaces.in_order_of(env.observation_space, json.loads(options.read_as or "{}"))
+        self._mask_source: str | None = None
         self._form = self._declared_form() if options.as_declared else None
         self._picture = spaces.picture_in(self._form)
         self._read = reader(self._form) if self._form else self._plain_reader()
 
     def _declared_form(self) -> Form | None:
-        return spaces.form_of(self.env.observation_space, self.notify)
+        return spaces.form_of(self._space, self.notify)
 
     def _plain_reader(self) -> Callable[[Any], np.ndarray]:
         space = self.env.observation_space
@@ -89,11 +91,13 @@ class Gym(Simulator):
             outcome = self.step(self._random_action(actions))
             return outcome.terminated or outcome.truncated
 
-        for notice in wrappers.wrapper_notices(self.env):
+        for notice in wrappers.wrapper_notices(self.env, self.options.freeze_wrappers):
             self.notify(notice)
         # Fresh statistics turn an evaluation's few observations into zeros, so all environments start from these.
         statistics = wrappers.running_statistics(self.env) if self.options.as_declared else []
         self.reset(0)
+        if self.options.use_action_mask and "low" not in (self._action_form or {}):
+            self._mask_source = masks.source_of(self.env, self._obs, self._info)
         for step in range(_SETTLING_STEPS if statistics else 1):  # One step finds most faults before anything compiles.
             has_ended = step_ends()
             self.sense("obs")
@@ -101,14 +105,32 @@ class Gym(Simulator):
                 self.reset(step + 1)
         self._give_notices()
         settled = [[np.asarray(x).tolist() for x in (each.mean, each.var, each.count)] for each in statistics]
-        return {"limit": int(self.options.max_steps or self._own_limit(step_ends)), "statistics": settled}
+        limit = int(self.options.max_steps or self._own_limit(step_ends))
+        return {"limit": limit, "statistics": settled, "mask_source": self._mask_source}
+
+    @property
+    def _choices(self) -> list[int]:
+        """Of discrete actions: how many options each choice has."""
+        return self._action_form["sizes"] if self._action_form else [int(self.env.action_space.n)]
+
+    def _mask(self) -> np.ndarray:
+        if self._has_ended:  # Many tasks give none with their last step.
+            return np.ones(sum(self._choices), bool)
+        given = masks.given_by(str(self._mask_source), self.env, self._obs, self._info)
+        try:
+            return masks.flat(given, sum(self._choices))
+        except TaskError as error:
+            raise TaskError(f"{error}. To train without the mask, set env.use_action_mask=false") from None
 
     def _random_action(self, numbers: np.random.Generator) -> Any:
-        if not (form := self._action_form):
-            return int(numbers.random() * self.env.action_space.n)
-        if "sizes" in form:
-            return numbers.integers(form["sizes"])
-        return np.clip(numbers.normal(size=form["shape"]), form["low"], form["high"])
+        form = self._action_form
+        if form and "low" in form:
+            return np.clip(numbers.normal(size=form["shape"]), form["low"], form["high"])
+        if self._mask_source:
+            draws = numbers.random(sum(self._choices)) + (self._mask() != 0)
+            chosen = [int(part.argmax()) for part in np.split(draws, np.cumsum(self._choices)[:-1])]
+            return chosen if form else chosen[0]
+        return numbers.integers(form["sizes"]) if form else int(numbers.random() * self.env.action_space.n)
 
     def _give_notices(self) -> None:
         if self._picture and 0 < self.sense("obs").max() < _DARK:
@@ -141,9 +163,11 @@ class Gym(Simulator):
         self.notify(f"does not end every episode within {limit:,} steps, so they are cut there. Set env.max_steps.")
 
     def adopt(self, findings: dict[str, Any]) -> None:
-        self._limit = findings["limit"]
+        self._limit, self._mask_source = findings["limit"], findings["mask_source"]
         for each, (mean, var, count) in zip(wrappers.running_statistics(self.env), findings["statistics"]):
             each.mean, each.var, each.count = np.array(mean), np.array(var), count
+        if self.options.freeze_wrappers:
+            wrappers.freeze_statistics(self.env)
 
     def describe(self) -> dict[str, Any]:
         is_image = self._picture if self._form else spaces.is_byte_array(self.env.observation_space)
@@ -151,6 +175,7 @@ class Gym(Simulator):
         return {
             "obs_kind": "image" if is_image else "vector",
             **self._describe_actions(),
+            **(self._describe_mask() if self._mask_source else {}),
             **({"pictures": pictures} if pictures else {}),
             "max_steps": self._limit,
             "obs_form": self._form and json.dumps(self._form),
@@ -163,15 +188,19 @@ class Gym(Simulator):
             return {"num_actions": count, "first_action": 0, "action_form": json.dumps(self._action_form)}
         return {"num_actions": int(actions.n), "first_action": self._first_action if self.options.as_declared else None}
 
+    def _describe_mask(self) -> dict[str, Any]:
+        form = {"is_in_obs": self._mask_source == "obs", "dtype": str(self._mask().dtype)}
+        return {"has_action_mask": True, "mask_form": json.dumps(form)}
+
     def _pictures(self) -> list[Form]:
-        return spaces.pictures_among(self.env.observation_space, self.notify) if self.options.convolve_pictures else []
+        return spaces.pictures_among(self._space, self.notify) if self.options.convolve_pictures else []
 
     def reset(self, seed: int) -> None:
         with self._dice:
             result = self.env.reset(seed=seed)
         if not isinstance(result, (tuple, list)) or len(result) != 2:
             raise TaskError("its `reset` must return (observation, info)")
-        self._obs, self._steps = result[0], 0
+        (self._obs, self._info), self._steps, self._has_ended = result, 0, False
 
     def step(self, action: Any) -> Outcome:
         form = self._action_form
@@ -182,7 +211,7 @@ class Gym(Simulator):
         self._obs, reward, terminated, truncated, info = result
         if type(terminated) is not bool or type(truncated) is not bool:
             terminated, truncated = bool(_scalar(terminated, "terminated")), bool(_scalar(truncated, "truncated"))
-        self._steps += 1
+        self._info, self._steps, self._has_ended = info, self._steps + 1, terminated or truncated
         success, is_last = info.get("is_success"), terminated or truncated or self._steps >= self._limit
         if is_last:
             self._check_ending(terminated, truncated)
@@ -204,7 +233,7 @@ class Gym(Simulator):
                 self.notify("gave a picture with values outside its declared range, and they are clipped to it.")
 
     def sense(self, name: str) -> np.ndarray:
-        return self._read(self._obs)
+        return self._mask() != 0 if name == masks.KEY else self._read(self._obs)
 
     def close(self) -> None:
         self.env.close()

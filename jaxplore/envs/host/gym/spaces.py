@@ -23,6 +23,15 @@ def _parts_of(space: spaces.Space) -> list[tuple[Any, spaces.Space]]:
     return list(enumerate(space.spaces)) if isinstance(space, spaces.Tuple) else []
 
 
+def in_order_of(space: spaces.Space, form: Form) -> spaces.Space:
+    """`space`, with the keys of every Dict in the order in which an agent of this `form` reads them."""
+    parts, known = dict(_parts_of(space)), dict(form["parts"]) if form.get("kind") == "parts" else {}
+    if not parts or parts.keys() != known.keys():
+        return space
+    ordered = [(key, in_order_of(parts[key], part)) for key, part in known.items()]
+    return spaces.Dict(ordered) if isinstance(space, spaces.Dict) else spaces.Tuple([part for _, part in ordered])
+
+
 def _picture_form(space: spaces.Space) -> Form | None:
     if not isinstance(space, spaces.Box) or not 2 <= len(space.shape) <= 4:
         return None
@@ -35,17 +44,18 @@ def _picture_form(space: spaces.Space) -> Form | None:
         low = 0
     elif min(shape[axis : axis + 2]) < _LEAST_SIDE or not (low < high if is_bytes else (low, high) in _PICTURE_RANGES):
         return None
-    return {"kind": "picture", "shape": shape, "height_axis": axis, "low": low, "high": high}
+    return {"kind": "picture", "shape": shape, "height_axis": axis, "low": low, "high": high, "dtype": str(space.dtype)}
 
 
 def vector_form(space: Any) -> Form | None:
     """The numbers of Gymnasium's `flatten`, or None for a space of some other class."""
     if isinstance(space, (spaces.Box, spaces.MultiBinary)):
-        return {"kind": "numbers", "shape": space.shape}
+        return {"kind": "numbers", "shape": space.shape, "dtype": str(space.dtype)}
     if isinstance(space, (spaces.Discrete, spaces.MultiDiscrete)):
         counts = space.n if isinstance(space, spaces.Discrete) else space.nvec
         sizes, starts = np.ravel(counts).tolist(), np.ravel(space.start).tolist()
-        return {"kind": "choices", "shape": space.shape, "sizes": sizes, "starts": starts, "space": str(space)}
+        form = {"kind": "choices", "shape": space.shape, "dtype": str(space.dtype)}
+        return form | {"sizes": sizes, "starts": starts, "space": str(space)}
     if isinstance(space, spaces.Text):
         return {"kind": "text", "characters": "".join(sorted(space.character_set)), "length": int(space.max_length)}
     if isinstance(space, spaces.OneOf) and all(forms := [vector_form(part) for part in space.spaces]):
@@ -59,7 +69,7 @@ def vector_form(space: Any) -> Form | None:
 def form_of(space: spaces.Space, notify: Callable[[str], None]) -> Form | None:
     parts = _parts_of(space)
     if len(parts) == 1 and isinstance(parts[0][0], (str, int)) and _picture_form(parts[0][1]):
-        return {"kind": "only_part", "key": parts[0][0], "part": form_of(parts[0][1], notify)}
+        return {"kind": "only_part", "key": parts[0][0], "part": form_of(parts[0][1], notify), "export_whole": True}
     picture = _picture_form(space)
     if picture and not np.issubdtype(space.dtype, np.integer):  # type: ignore[arg-type]
         notify(
@@ -75,7 +85,7 @@ def pictures_among(space: spaces.Space, notify: Callable[[str], None]) -> list[F
     def found(space: spaces.Space, start: int) -> Iterator[tuple[Any, Form]]:
         for key, part in _parts_of(space):
             if picture := _picture_form(part):
-                del picture["kind"]
+                del picture["kind"], picture["dtype"]
                 yield key, picture | {"start": start}
             yield from found(part, start)
             start += spaces.flatdim(part)

@@ -60,18 +60,23 @@ def running_statistics(env: gymnasium.Env) -> list[Any]:
     ]
 
 
-def wrapper_notices(env: gymnasium.Env) -> Iterator[str]:
+def _has_moving_statistics(layer: Any) -> bool:
+    return any(isinstance(layer, kind) and layer.update_running_mean for kind in _NORMALISERS)
+
+
+def freeze_statistics(env: gymnasium.Env) -> None:
+    """No checkpoint holds them, so if they moved on, an evaluation would see other numbers than training did."""
+    for layer in filter(_has_moving_statistics, layers(env)):
+        layer.update_running_mean = False
+
+
+def wrapper_notices(env: gymnasium.Env, are_frozen: bool) -> Iterator[str]:
     for layer in layers(env):
-        if isinstance(layer, wrappers.NormalizeObservation) and layer.update_running_mean:
+        if _has_moving_statistics(layer):
+            fate = "stay as a little random play left them" if are_frozen else "drift, and are in no checkpoint"
             yield (
-                "is under NormalizeObservation, whose statistics no checkpoint holds. So in `eval`, after `--resume` "
-                "and in your own loop, the agent may see other numbers than it trained on. Remove the wrapper, as "
-                "jaxplore scales observations itself."
-            )
-        elif isinstance(layer, wrappers.NormalizeReward) and layer.update_running_mean:
-            yield (
-                "is under NormalizeReward, so its returns are in units that drift, and that differ between training "
-                "and `eval`. Remove the wrapper to see the task's own."
+                f"is under {type(layer).__name__}, whose statistics {fate}. You can remove the wrapper, as jaxplore "
+                "scales observations and rewards itself."
             )
         elif type(layer).__module__ == "minigrid.wrappers" and type(layer).__name__.endswith("Bonus"):
             yield f"is under {type(layer).__name__}, which adds to its returns from counts that no checkpoint holds."
