@@ -54,6 +54,8 @@ def _id_of(variant: Variant) -> str:
             if network["input"] != "standardised":
                 del network["mute_constant_inputs"]
         settings["bonus"].get("network", {}).pop("standardise_input", None)
+    if variant.bonus.name == "none" or variant.env.id.startswith("MiniGrid-"):
+        del settings["bonus"]["dense_reward_cut"]
     if variant.bonus.name == "none" or _has_no_bad_ending(variant):
         del settings["bonus"]["charge_failures"]
     return hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()[:12]

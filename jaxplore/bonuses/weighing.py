@@ -32,6 +32,9 @@ class WeighingOptions(Options):
     fade_floor: Fraction = 0.5
     """The share of alpha that never fades. By default it is 0 in a task that does not promise to report its successes,
     so that training ends on the task's own reward."""
+    dense_reward_cut: Fraction = 0.7
+    """The share of alpha that is taken off where the task's own reward changes at every step, as in Pendulum. Such a
+    reward guides the agent by itself, and the bonus would drown it. A task that reports its successes has no cut."""
     separate_value: bool = False
     """Gives the bonus a value head of its own."""
     value_discount: Fraction | None = None
@@ -68,6 +71,14 @@ class Weighing:
     def alpha(self, success_rate: Array, share_of_fade_frames: Array) -> Array:
         faded = {"success": success_rate, "frames": share_of_fade_frames, "none": jnp.float32(0)}[self.options.fade]
         return self.options.coef * jnp.maximum(1 - faded, self.options.fade_floor)
+
+    def share_left_by(self, play: Trajectory) -> Array | float:
+        """Of alpha, after `dense_reward_cut`."""
+        if play.spec.reports_success:
+            return 1.0
+        before, after = jnp.roll(play.reward, 1, 0), jnp.roll(play.reward, -1, 0)
+        density = ((play.reward != before) & (play.reward != after)).mean()
+        return 1 - self.options.dense_reward_cut * density
 
     def _discount(self, gamma: Array | float) -> Array | float:
         return gamma if self.options.value_discount is None else self.options.value_discount

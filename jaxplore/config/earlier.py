@@ -52,7 +52,8 @@ def _before_format_7(keys: Collection[str], is_gym: bool) -> dict[str, Any]:
         key.removesuffix("convolution") for key in keys if key.endswith(".convolution") and ".encoder." not in key
     ]
     turned_on_since = ["bonus.charge_failures", *(f"{network}mute_constant_inputs" for network in networks)]
-    return dict.fromkeys(turned_on_since + ["env.use_action_mask", "env.freeze_wrappers"] * is_gym, False)
+    turned_on_since += ["env.use_action_mask", "env.freeze_wrappers"] * is_gym
+    return dict.fromkeys(turned_on_since, False) | {"bonus.dense_reward_cut": 0}
 
 
 def migrated(layer: dict[str, Any]) -> dict[str, Any]:

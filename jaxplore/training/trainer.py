@@ -173,7 +173,7 @@ class Trainer:
                 bonus, bonus_state, state.bonus_optimiser, trajectory, loss_key
             )
 
-        scale, alpha = state.reward_scale, weighing.alpha(progress, share_of_fade)
+        scale, alpha = state.reward_scale, weighing.alpha(progress, share_of_fade) * weighing.share_left_by(trajectory)
         if learner.scale_rewards and not learner.clip_reward:
             scale = scale.after(trajectory, learner.gamma)
         bonus_returns = weighing.returns_after(state.bonus_returns, intrinsic, learner.gamma)

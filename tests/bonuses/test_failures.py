@@ -1,4 +1,4 @@
-"""A bonus never makes it pay to fail."""
+"""A bonus never makes it pay to fail, and does not drown a reward that guides by itself."""
 
 import jax
 import jax.numpy as jnp
@@ -12,16 +12,21 @@ from jaxplore.bonuses.weighing import Weighing, WeighingOptions, failures
 from tests.support import TINY, build
 
 
-def ending(rewards, terminated=True, truncated=False, won=False, reports_success=False):
-    """Whether the last of one environment's steps is a failure."""
+def unroll(rewards, terminated=True, truncated=False, reports_success=False):
+    """Of one environment, whose episode ends with the last step."""
     is_last = (np.arange(len(rewards)) == len(rewards) - 1)[:, None]
     spec = jaxplore.Spec(
         obs_shape=(1,), obs_kind="vector", num_actions=2, max_steps=500, reports_success=reports_success
     )
     unread = dict.fromkeys(["obs", "first", "action", "next_obs", "logits"])
     ends = {"terminated": is_last & terminated, "truncated": is_last & truncated}
-    play = jaxplore.Trajectory(spec=spec, reward=np.float32(rewards)[:, None], **ends, **unread)
-    *before, last = failures(play, is_last & won, 0.99)[:, 0]
+    return jaxplore.Trajectory(spec=spec, reward=np.float32(rewards)[:, None], **ends, **unread)
+
+
+def ending(rewards, won=False, **flags):
+    """Whether that is a failure."""
+    play = unroll(rewards, **flags)
+    *before, last = failures(play, play.done & won, 0.99)[:, 0]
     assert not any(before)
     return bool(last)
 
@@ -60,6 +65,15 @@ def test_a_failure_is_worth_what_the_worst_way_of_going_on_is(seed, gamma):
 def test_a_bonus_that_is_never_negative_is_not_charged():
     bonus = np.float32([[1, 2], [3, 4]])
     np.testing.assert_array_equal(Weighing(WeighingOptions()).charged(bonus, bonus > 0, 0.99, 100), bonus)
+
+
+@pytest.mark.parametrize(
+    ("rewards", "reports_success", "share"),
+    [([-1] * 10, False, 1), ([0] * 9 + [1], False, 0.93), (np.arange(10), False, 0.3), (np.arange(10), True, 1)],
+)
+def test_alpha_gives_way_to_a_reward_that_changes_at_every_step(rewards, reports_success, share):
+    play = unroll(rewards, reports_success=reports_success)
+    assert float(Weighing(WeighingOptions()).share_left_by(play)) == pytest.approx(share)
 
 
 class Ledge(jaxplore.Env):

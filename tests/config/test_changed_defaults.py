@@ -91,11 +91,13 @@ def test_a_run_from_before_format_7_goes_on_without_what_that_turned_on():
     def switches(variant):
         networks = variant.network, variant.bonus.network
         of_env = variant.env.use_action_mask, variant.env.freeze_wrappers
-        return {variant.bonus.charge_failures, *of_env, *(each.mute_constant_inputs for each in networks)}
+        of_bonus = variant.bonus.charge_failures, variant.bonus.dense_reward_cut > 0
+        return {*of_bonus, *of_env, *(each.mute_constant_inputs for each in networks)}
 
     keys = {"env": {"id": "gym:Any-v0", "kwargs": {"size": (1, 2)}}, "bonus": "rnd"}
     saved = variant_of(keys, 6).model_dump(mode="json")
     del saved["bonus"]["charge_failures"], saved["env"]["use_action_mask"], saved["env"]["freeze_wrappers"]
+    del saved["bonus"]["dense_reward_cut"]
     del saved["network"]["mute_constant_inputs"], saved["bonus"]["network"]["mute_constant_inputs"]
     assert variant_of(saved) == variant_of(keys, 6) and saved["env"]["kwargs"] == {"size": [1, 2]}
     assert switches(variant_of(saved)) == {False} and switches(variant_of(keys)) == {True}

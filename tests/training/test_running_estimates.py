@@ -111,7 +111,9 @@ class Cue(jaxplore.Env):
 @pytest.mark.parametrize(("size", "offset", "prize"), [(1e-6, 0, 1e4), (1, 5000, 1e-4)])
 def test_the_scale_of_a_tasks_numbers_does_not_matter_and_fades_follow_the_frames(size, offset, prize):
     env = Cue(size=size, offset=offset, prize=prize)
-    metrics = history(build(env=env, bonus="none", frames=128 * 150, learner={"num_envs": 16}), 150)
+    metrics = history(
+        build(env=env, bonus={"name": "none", "dense_reward_cut": 0}, frames=128 * 150, learner={"num_envs": 16}), 150
+    )
     assert metrics["return_mean"][-10:].mean() > 0.95 * prize
     assert metrics["reward_divisor"][-1] == pytest.approx(prize if prize > 1 else 10 * prize)
     np.testing.assert_allclose(metrics["alpha"], 0.012 * (1 - np.arange(150) / 150), rtol=1e-4)

@@ -46,6 +46,7 @@ variants:
       fade: success
       fade_frames: 8192
       fade_floor: 0.3
+      dense_reward_cut: 0.7
       separate_value: false
       value_discount: null
       value_spans_episodes: false
@@ -130,6 +131,7 @@ variants:
       fade: success
       fade_frames: 8192
       fade_floor: 0.3
+      dense_reward_cut: 0.7
       separate_value: false
       value_discount: null
       value_spans_episodes: false
