@@ -14,7 +14,7 @@ from ours import started
 from timing import seconds_per_call
 
 from jaxplore.cores import core_count
-from jaxplore.runs.disk import replace_text
+from jaxplore.disk import replace_text
 from jaxplore.runs.evaluation import evaluating
 
 EVERY, UPDATES = 100_000, 8

@@ -19,7 +19,7 @@ from typing import Any, NamedTuple
 from release import ROOT, trees
 
 from jaxplore.bonuses import BONUSES
-from jaxplore.runs.disk import replace_text
+from jaxplore.disk import replace_text
 from jaxplore.training.compiling import compiler_options
 
 RESULTS = ROOT / "benchmarks/results/gpu-counts.json"

@@ -18,9 +18,9 @@ from study_tables import TARGETS
 
 import jaxplore
 from jaxplore.analysis import evaluate
+from jaxplore.disk import replace_text
 from jaxplore.envs.ids import short_task
 from jaxplore.runs import machine
-from jaxplore.runs.disk import replace_text
 from jaxplore.runs.run import Run
 
 EPISODES = 200

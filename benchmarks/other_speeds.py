@@ -19,8 +19,8 @@ from timing import seconds_per_call
 
 import jaxplore
 from jaxplore.cores import core_count
+from jaxplore.disk import replace_text
 from jaxplore.learners.base import unspread
-from jaxplore.runs.disk import replace_text
 from jaxplore.training.rollout import rollout
 
 CLASSIC = "Craftax-Classic-Symbolic-v1"

@@ -21,8 +21,8 @@ from study_tables import TABLES, Rows, by_seed
 
 from jaxplore.analysis.figures import save
 from jaxplore.analysis.text_tables import markdown
+from jaxplore.disk import replace_text
 from jaxplore.envs.ids import short_task
-from jaxplore.runs.disk import replace_text
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *(ROOT / f"docs/{name}.md" for name in ("results", "tuning", "simulators", "gpu"))]

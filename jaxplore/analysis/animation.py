@@ -15,10 +15,10 @@ from jaxplore.analysis.figures import literal, panels
 from jaxplore.analysis.film import Film
 from jaxplore.analysis.play import subjects
 from jaxplore.analysis.series import Runs, select
+from jaxplore.disk import writing_to
 from jaxplore.envs.ids import short_task
 from jaxplore.envs.minigrid import cells
 from jaxplore.errors import UsageError
-from jaxplore.runs.disk import writing_to
 
 Panel = Callable[[int], list[Any]]
 """Shows the state after so many steps, and returns the artists that changed."""

@@ -13,7 +13,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 
-from jaxplore.runs.disk import writing_to
+from jaxplore.disk import writing_to
 
 # Publishers refuse Type 3 fonts. A fixed salt and no date make the same figure the same file.
 _SAVING: Any = {"pdf.fonttype": 42, "ps.fonttype": 42, "svg.hashsalt": "jaxplore"}

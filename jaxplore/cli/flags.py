@@ -7,8 +7,8 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from jaxplore.config.options import parse_number, split_list
+from jaxplore.disk import writing_to
 from jaxplore.errors import UsageError
-from jaxplore.runs.disk import writing_to
 from jaxplore.runs.metrics_file import SUPERSEDED
 from jaxplore.runs.run import Run
 

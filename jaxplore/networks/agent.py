@@ -11,13 +11,13 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxplore.config.plugins import load, name_of
+from jaxplore.disk import writing_to
 from jaxplore.envs.host.gym import masks
 from jaxplore.envs.host.gym.forms import Reader, reader, task_action
 from jaxplore.envs.host.simulator import TaskError
 from jaxplore.errors import UsageError
 from jaxplore.networks.exporting import serialised
 from jaxplore.networks.policy import Memory, NetworkOptions, Policy
-from jaxplore.runs.disk import writing_to
 from jaxplore.types import Array, Key, PyTree, Spec
 
 _OWN_PARTS = "encoding", "distribution"

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 
+from jaxplore.disk import sync, writing
 from jaxplore.errors import UsageError, warn
-from jaxplore.runs.disk import sync, writing
 
 _UNFINISHED = "-tmp"
 """The end of a checkpoint's name while it is being written or removed."""

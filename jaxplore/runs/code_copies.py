@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 from jaxplore.config import plugins
 from jaxplore.config.modules import Home, absolute, find, find_in, with_imports
+from jaxplore.disk import replace_bytes, writing
 from jaxplore.envs import FAMILIES
 from jaxplore.errors import UsageError
-from jaxplore.runs.disk import replace_bytes, writing
 from jaxplore.runs.folder import RunFolder
 
 

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from jaxplore.config.files import read_yaml
+from jaxplore.disk import PARTIAL, replace_text
 from jaxplore.errors import UsageError
 from jaxplore.runs.checkpoints import Checkpoints
-from jaxplore.runs.disk import PARTIAL, replace_text
 from jaxplore.runs.lock import LOCK
 
 FORMAT_VERSION = 7

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import filelock
 
+from jaxplore.disk import UNSUPPORTED
 from jaxplore.errors import UsageError, warn
-from jaxplore.runs.disk import UNSUPPORTED
 
 LOCK = ".lock"
 

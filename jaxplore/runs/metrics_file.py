@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from jaxplore import achievements
+from jaxplore.disk import replace_text, sync, writing
 from jaxplore.errors import UsageError, warn
-from jaxplore.runs.disk import replace_text, sync, writing
 from jaxplore.runs.metrics_table import read_table
 
 Row = dict[str, Any]

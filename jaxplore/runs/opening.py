@@ -3,11 +3,11 @@
 from functools import partial
 
 from jaxplore.config.files import to_yaml
+from jaxplore.disk import replace_text
 from jaxplore.errors import warn
 from jaxplore.runs import machine
 from jaxplore.runs.config import Config
 from jaxplore.runs.continuation import early_ends
-from jaxplore.runs.disk import replace_text
 from jaxplore.runs.folder import Group, RunFolder
 from jaxplore.runs.gaps import read_with_gaps
 from jaxplore.runs.plan import Plan

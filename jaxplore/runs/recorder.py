@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from jaxplore.disk import replace_text
 from jaxplore.errors import warn
 from jaxplore.runs.checkpoints import Checkpoint, Checkpoints
 from jaxplore.runs.config import Config
-from jaxplore.runs.disk import replace_text
 from jaxplore.runs.folder import Group, RunFolder
 from jaxplore.runs.gaps import updates_per_row
 from jaxplore.runs.metrics_file import MetricsFile, Row

@@ -57,7 +57,8 @@ def test_eval_agrees_with_playing_in_farama(run):
 
     assert viewx["seeds"][1]["return_mean"] == pytest.approx(returns_in_farama(act), abs=0.06)
     assert random["return_mean"] == pytest.approx(returns_in_farama(lambda *_: (dice.integers(7), None)), abs=0.03)
-    assert viewx["return_mean_interval"] == pytest.approx(sorted(seed["return_mean"] for seed in viewx["seeds"]))
+    # Two good seeds leave room for 84% of all seeds to earn nothing.
+    assert viewx["return_mean_interval"][0] == pytest.approx(0.025**0.5 * viewx["return_mean"])
     assert viewx["return_mean"] > random["return_mean"] + 0.1 and random["area_seen"] >= 49 > random["cells_visited"]
 
 
@@ -77,7 +78,7 @@ def early(tmp_path_factory):
 
 def test_an_episode_is_the_same_in_any_batch_and_render_shows_the_one_that_it_picked(early, monkeypatch):
     (subject,) = subjects(select(early, None, 0), None)
-    together = subject.outcomes(range(8))
+    together = subject.outcomes(subject.test_levels(8))
     assert 0 < together.success.sum() < 8
     films = []
     monkeypatch.setattr("jaxplore.analysis.animation.Film", lambda played: films.append(Film(played)) or films[0])

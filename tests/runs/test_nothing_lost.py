@@ -8,10 +8,9 @@ from pathlib import Path
 import pytest
 
 import jaxplore
-from jaxplore import analysis
+from jaxplore import analysis, disk
 from jaxplore.cli import analysis as playing
 from jaxplore.cli import results
-from jaxplore.runs import disk
 from tests.support import GRID, rows, tiered, train
 
 COMMANDS = {

@@ -15,10 +15,10 @@ import jax
 import pytest
 
 import jaxplore
+from jaxplore.disk import sync
 from jaxplore.envs import options_for
 from jaxplore.errors import install_advice
 from jaxplore.runs import machine, sinks
-from jaxplore.runs.disk import sync
 from jaxplore.runs.lock import locked
 from jaxplore.runs.recorder import Recorder
 from jaxplore.runs.signals import StopRequest

@@ -90,7 +90,7 @@ def test_distinct_observations_are_those_of_a_python_set():
             return trajectory.next_obs, trajectory.action.astype(jnp.float32)
 
         def metrics(self, state):
-            return {"grad_norm": jnp.float32(-7)}
+            return {"kept": jnp.float32(-7)}
 
     trainer, seen = build(LOGGED, bonus=Keeper()), set()
     state = trainer.init(0)
@@ -98,4 +98,4 @@ def test_distinct_observations_are_those_of_a_python_set():
         state, metrics = trainer.update(state)
         seen |= {view.tobytes() for view in np.asarray(state.bonus).reshape(32, -1)}
         assert metrics["distinct_observations"] == pytest.approx(len(seen), abs=1)
-    assert metrics["grad_norm"] == -7 and 1 < metrics["intrinsic_std"] < 3
+    assert metrics["kept"] == -7 and 1 < metrics["intrinsic_std"] < 3
