@@ -72,7 +72,7 @@ def section_of(key: str, instance: Options) -> dict[str, Any]:
         return {"id": name_of(kind), **settings}
     if key == "bonus" and (not is_ours or not settings.get("name") or ":" in settings["name"]):
         return {**instance.model_dump(exclude_unset=True), "name": name_of(kind)}
-    if not is_ours and not key.startswith(("bonus.", "env.")):
+    if not is_ours and key.partition(".")[0] in ("learner", "network"):
         raise UsageError(
             f"{key} cannot be a {kind.__name__}: a class of your own can be a task, a bonus or an encoder, but not a "
             f"{key}. Give its settings as a dict."

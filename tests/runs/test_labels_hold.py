@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import jaxplore
+from jaxplore.config.layers import flatten
 from jaxplore.learners.impala import Impala
 from jaxplore.learners.ppo import PPO
 from jaxplore.networks.policy import NetworkOptions
@@ -87,6 +88,7 @@ def test_an_object_is_run_or_refused_and_never_replaced():
         with pytest.raises(jaxplore.UsageError, match="cannot"):
             resolve(keys)
     assert type(variant_of({"bonus": MyCount()}).bonus) is MyCount
+    assert flatten({"variants": {"mine": {"bonus": MyCount()}}})["variants.mine.bonus.name"] == "count"
     assert variant_of({"learner": Impala(lag=3)}).learner == Impala(lag=3)
 
 
