@@ -23,7 +23,7 @@ def test_the_page_shows_the_example_which_is_short():
 def test_the_example_ends_in_figures_and_a_table_at_a_small_size():
     small = {"env": {"num_levels": 4, "max_steps": 10}, "frames": 64, "eval": {"every_frames": 32, "episodes": 2}}
     main = runpy.run_path(str(EXAMPLE))["main"]
-    main.__globals__["TASKS"] = ["MiniGrid-DoorKey-5x5-v0", "MiniGrid-FourRooms-v0", "MiniGrid-LavaGapS5-v0"]
+    main.__globals__["TASKS"] = ["MiniGrid-DoorKey-5x5-v0", "MiniGrid-FourRooms-v0", "MiniGrid-LavaGapS7-v0"]
     main(TINY | small, Path())
     run, table = jaxplore.load_run("final"), Path("table.tex").read_text()
     assert len(run.variants) == 12 and run.curve("eval_return_mean", run.variants[0])[1].shape == (3, 2)
