@@ -46,6 +46,8 @@ def _id_of(variant: Variant) -> str:
         if settings[section][horizon] == variant.frames:
             settings[section][horizon] = None
     settings["env"].pop("convolve_pictures", None)  # No study's task has a dictionary.
+    if variant.bonus.fade_share == 1 or variant.bonus.name == "none":
+        del settings["bonus"]["fade_share"]
     if variant.bonus.fade == "none":
         del settings["bonus"]["fade_floor"]
     if variant.env.id.startswith("MiniGrid-"):  # Its counts are exact, its views no vectors, its returns 0.1 to 1.

@@ -100,7 +100,7 @@ def _bonus_defaults(bonus: Bonus, env: EnvOptions, learner: Learner) -> dict[str
     defaults: dict[str, Any] = dict(_BONUS_WITH_TWO_EPOCHS) if env.runs_on_host else {}
     # Where nothing says that the task is solved, a bonus that stayed would pull the final agent away from it.
     if bonus.fade != "none" and not all(task.reports_success for task in env.each_task()):
-        defaults["fade_floor"] = 0.0
+        defaults |= {"fade_floor": 0.0, "fade_share": 0.5}
     defaults = {key: value for key, value in defaults.items() if not bonus.has_own_default(key)}
     if isinstance(bonus, LearnedBonus):
         defaults["minibatches"] = min(bonus.minibatches, learner.num_envs)

@@ -11,6 +11,7 @@ format and a step in `_CONFIG_STEPS` that turns it off in earlier runs.
 | 6 | The exploration statistics |
 | 7 | The charge for failures, action masks, muted constant inputs, and tests that skip the training levels |
 | 8 | A `format` key in `config.yaml`, and the folder `jaxplore.spaces` |
+| 9 | A bonus that is gone halfway through training, where a task reports no success |
 """
 
 import contextlib
@@ -28,7 +29,7 @@ from jaxplore.errors import UsageError
 from jaxplore.maths.flat import Flat
 from jaxplore.networks.standardising import STATISTICS
 
-FORMAT_VERSION = 8
+FORMAT_VERSION = 9
 
 # Configs
 
@@ -68,7 +69,16 @@ def _before_format_7(layer: Layer) -> Layer:
     return then | layer
 
 
-_CONFIG_STEPS: dict[int, Callable[[Layer], Layer]] = {3: _before_format_3, 5: _before_format_5, 7: _before_format_7}
+def _before_format_9(layer: Layer) -> Layer:
+    return {"bonus.fade_share": 1} | layer
+
+
+_CONFIG_STEPS: dict[int, Callable[[Layer], Layer]] = {
+    3: _before_format_3,
+    5: _before_format_5,
+    7: _before_format_7,
+    9: _before_format_9,
+}
 """By format: what a variant that was saved before it needs."""
 
 

@@ -161,7 +161,8 @@ class Trainer:
         returns = weighing.returns_after(state.bonus_returns, intrinsic, learner.gamma)
         paid = weighing.standardised(intrinsic, returns)
         paid = weighing.charged(paid, failures(trajectory, won, learner.gamma), learner.gamma, self.envs.spec.max_steps)
-        alpha = weighing.alpha(self._progress(state), _share_of_fade(state)) * weighing.share_left_by(trajectory)
+        alpha = weighing.alpha(state.success_rate, _share_of_fade(state), self.envs.spec.reports_success)
+        alpha *= weighing.share_left_by(trajectory)
         rewards = weighing.rewards(scaled.reward, paid, alpha)
         if learner.clip_reward:
             rewards = jnp.clip(rewards, -1, 1)
@@ -206,7 +207,7 @@ class Trainer:
         return state, means | counts
 
     def _progress(self, state: TrainState) -> Any:
-        """What alpha and the barrier fade with: the success rate, or the frames where a task may report no success."""
+        """What the barrier fades with: the success rate, or the frames where a task may report no success."""
         if self.variant.task_agnostic:
             return 0
         if self.envs.spec.reports_success:
