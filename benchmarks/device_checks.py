@@ -21,7 +21,6 @@ import jaxplore
 from jaxplore.analysis import evaluate
 from jaxplore.envs.ids import short_task
 from jaxplore.experiment.resolving import resolve
-from jaxplore.learners.base import unspread
 from jaxplore.minigrid import GridState
 from jaxplore.system.compiling import use_compilation_cache
 from jaxplore.training.rollout import rollout
@@ -54,7 +53,7 @@ def agreement(config: Any) -> dict[str, Any]:
         experience = experience._replace(rewards=reward[..., None] / 100)
         # At a rate of 0 the weights stay, and the optimiser's momentum is a mean of the minibatches' gradients.
         schedule = learner.schedule(0, 0)._replace(lr=0.0)
-        after, metrics = learner.update(policy, learner_state, experience, schedule, ours.KEY, unspread)
+        after, metrics = learner.update(policy, learner_state, experience, schedule, ours.KEY)
         return {"bonus": reward, "gradient": ravel_pytree(after.optimiser[0].mu)[0], "loss": metrics["value_loss"]}
 
     inputs = state.bonus, state.learner, experience

@@ -33,7 +33,8 @@ TASKS = {
     ),
 }
 SEEDS = 10, 11, 12
-ENTRANTS: dict[str, dict[str, Any]] = {name: {"name": name} for name in BONUSES}
+ENTRANTS: dict[str, dict[str, Any]] = {name: {"name": name} for name in BONUSES if name != "diayn"}
+"""DIAYN learns skills in place of a reward, so it does not compete."""
 ENTRANTS["episodic count"] = {"name": "count", "counts": "episodic"}
 
 WEIGHTS = 0.012, 0.004, 0.036

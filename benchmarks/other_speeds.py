@@ -18,7 +18,6 @@ import numpy as np
 from timing import seconds_per_call
 
 import jaxplore
-from jaxplore.learners.base import unspread
 from jaxplore.system.cores import core_count
 from jaxplore.system.disk import replace_text
 from jaxplore.training.rollout import rollout
@@ -57,7 +56,7 @@ def _learner_alone(trainer: Any, state: Any) -> Callable[[], float]:
 
         acting = jax.lax.scan(act, experience.memory, (experience.trajectory.obs, experience.trajectory.first))[1]
         acted, schedule = experience._replace(acting=acting), learner.schedule(0, 0)
-        return learner.update(policy, learner_state, acted, schedule, key, unspread)[0]
+        return learner.update(policy, learner_state, acted, schedule, key)[0]
 
     compiled = jax.jit(act_and_learn)
     return lambda: seconds_per_call(lambda now: jax.block_until_ready(compiled((now, recorded))), state.learner, 4)

@@ -13,7 +13,6 @@ from timing import seconds_per_call
 import jaxplore
 from jaxplore.envs.vector import DeviceVector
 from jaxplore.experiment.resolving import resolve
-from jaxplore.learners.base import unspread
 from jaxplore.runner import machine
 from jaxplore.runner.plan import Plan
 from jaxplore.system.compiling import use_compilation_cache
@@ -98,7 +97,7 @@ def stages(**overrides: Any) -> dict[str, float]:
     times["acting"] = timed(act, actors, state.learner.params) - sum(times.values())
     times["bonus"] = timed(lambda state, play: bonus.reward(state, play, KEY), state.bonus, play)
     times["learning"] = timed(
-        lambda state, seen: learner.update(policy, state, seen, schedule, KEY, unspread),
+        lambda state, seen: learner.update(policy, state, seen, schedule, KEY),
         state.learner,
         experience,
     )

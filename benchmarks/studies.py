@@ -46,7 +46,7 @@ def _id_of(variant: Variant) -> str:
         if settings[section][horizon] == variant.frames:
             settings[section][horizon] = None
     settings["env"].pop("convolve_pictures", None)  # No study's task has a dictionary.
-    if variant.bonus.fade_share == 1 or variant.bonus.name == "none":
+    if variant.bonus.fade != "success" or variant.bonus.name == "none" or variant.env.id.startswith("MiniGrid-"):
         del settings["bonus"]["fade_share"]
     if variant.bonus.fade == "none":
         del settings["bonus"]["fade_floor"]

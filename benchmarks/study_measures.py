@@ -81,6 +81,10 @@ def measure(trial: Trial, folder: Path) -> dict[str, Any]:
         "curve_over": "episodes",
         "frames_per_second": round(np.median(run.metrics["frames_per_second"])),
     }
+    if variant.bonus.name == "diayn":
+        result["skill_accuracy"] = float(series.final("skill_accuracy")[0])
+    if variant.env.num_levels:
+        result["on_training_levels"] = analysis.evaluate(run, levels="training", episodes=EPISODES)[0]["return_mean"]
     is_sound = result["scores"][variant.env.id]["return_mean"] is not None
     if is_sound and variant.bonus.name in ("ride", "ride-simclr") and "N7-S8" in variant.env.id:
         result |= _embedding(run)

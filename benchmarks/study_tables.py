@@ -64,6 +64,7 @@ class Entry:
     row_frames: Sequence[int] = ()
     """The frames of each row of its `metrics.csv`."""
     bonus: str = ""
+    starts: str = ""
 
     @property
     def task(self) -> str:
@@ -103,7 +104,8 @@ def entries(study: str) -> list[Entry]:
     for trial in trials(study):
         variant = trial.variant
         name = variant.bonus.name if "bonus.name=" in trial.label else trial.label.split(",")[0]
-        empty = Entry(name, variant.env.id, variant.frames, [], row_frames(variant), variant.bonus.name)
+        methods = variant.bonus.name, variant.starts.name
+        empty = Entry(name, variant.env.id, variant.frames, [], row_frames(variant), *methods)
         entry = found.setdefault(trial.label, empty)
         entry.results += [recorded[trial.key]] if trial.key in recorded else []
     return list(found.values())
@@ -326,10 +328,31 @@ def craftax(study: str) -> Rows:
     return rows
 
 
+def _of_each_seed(entry: Entry, name: str) -> str:
+    return by_seed([result[name] for result in entry.results])
+
+
+def skills(study: str) -> Rows:
+    return [
+        {"Task": entry.task, "Frames": _millions(entry.frames), "Accuracy": _of_each_seed(entry, "skill_accuracy")}
+        for entry in entries(study)
+    ]
+
+
+def starts(study: str) -> Rows:
+    rows = []
+    for entry in entries(study):
+        row = {"Task": entry.task, "Frames": _millions(entry.frames), "Starts": entry.starts}
+        if any("on_training_levels" in result for result in entry.results):
+            row["Return on training levels"] = _of_each_seed(entry, "on_training_levels")
+        rows.append(row | {"Return in the test": by_seed(entry.scores())})
+    return rows
+
+
 TABLES: dict[str, Callable[..., Rows]] = {
     table.__name__: table
     for table in (
         *(returns, beside_none, wins, targets, frontier, farama, races, table4, ablations),
-        *(methods, transfer, embeddings, rooms, sparse, craftax),
+        *(methods, transfer, embeddings, rooms, sparse, craftax, skills, starts),
     )
 }

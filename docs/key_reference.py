@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
-from jaxplore import Bonus, LearnedBonus
+from jaxplore import Bonus, LearnedBonus, Starts
 from jaxplore.bonuses import BONUSES
 from jaxplore.config.options import Options
 from jaxplore.envs import FAMILIES
@@ -17,13 +17,16 @@ from jaxplore.envs.options import EnvOptions
 from jaxplore.experiment.resolving import RunOptions
 from jaxplore.experiment.variant import Variant
 from jaxplore.learners import LEARNERS
+from jaxplore.learners.actor_critic import ActorCritic
 from jaxplore.learners.base import Learner
 from jaxplore.networks.policy import NetworkOptions
 from jaxplore.parts import Part
 from jaxplore.parts.visits import CountKeys, CountTables
+from jaxplore.starts import STARTS
 
 PAGE = Path(__file__).with_name("configuration.md")
 HEADING = "## Every key\n"
+DEFAULT_NAMES = {"bonus.": "viewx", "learner.": "ppo", "starts.": "fresh"}
 Rows = dict[str, tuple[str, str]]
 """By key: its default and its meaning."""
 
@@ -45,7 +48,7 @@ def _keys(schema: type[Options], prefix: str) -> Iterator[tuple[str, tuple[str, 
         elif isinstance(field.default, Options):
             yield from _keys(type(field.default), f"{prefix}{name}.") if schema is RunOptions else ()
         elif meaning:
-            yield prefix + name, (_shown(field.default) or "viewx", meaning)
+            yield prefix + name, (_shown(field.default) or DEFAULT_NAMES[prefix], meaning)
 
 
 def _table(rows: Rows) -> str:
@@ -85,7 +88,8 @@ def reference() -> str:
         "The run": _table(dict(_keys(RunOptions, ""))),
         "A variant": _table(dict(_keys(Variant, ""))),
         "env": _sections("env.", hosts, {"MiniGrid": MiniGridOptions, **FAMILIES, "A mixture": MixtureOptions}),
-        "learner": _sections("learner.", {"Every learner": Learner}, LEARNERS),
+        "learner": _sections("learner.", {"Every learner": Learner, "Actor-critics": ActorCritic}, LEARNERS),
+        "starts": _sections("starts.", {"Every rule": Starts}, {k: x for k, x in STARTS.items() if k != "fresh"}),
         "network": _table(dict(_keys(NetworkOptions, "network."))),
         "bonus": _sections("bonus.", bonuses, BONUSES),
     }

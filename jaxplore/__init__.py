@@ -16,10 +16,13 @@ if TYPE_CHECKING:
     from jaxplore.envs.check import check_env
     from jaxplore.errors import RunError, UsageError
     from jaxplore.exchange.to_gymnasium import to_gymnasium
+    from jaxplore.learners.base import Learner
     from jaxplore.loading.run import load_agent, load_run
     from jaxplore.runner.make_trainer import make_trainer
     from jaxplore.runner.train import train
+    from jaxplore.starts.base import Starts
     from jaxplore.training.check_bonus import check_bonus
+    from jaxplore.training.check_learner import check_learner
     from jaxplore.types import Spec, Step, Trajectory
 
 _xla_faults.avoid_faulty_sums()
@@ -32,16 +35,20 @@ _HOMES = {
     "envs.check": ("check_env",),
     "errors": ("RunError", "UsageError"),
     "exchange.to_gymnasium": ("to_gymnasium",),
+    "learners.base": ("Learner",),
     "runner.make_trainer": ("make_trainer",),
     "loading.run": ("load_agent", "load_run"),
     "runner.train": ("train",),
+    "starts.base": ("Starts",),
     "training.check_bonus": ("check_bonus",),
+    "training.check_learner": ("check_learner",),
     "types": ("Spec", "Step", "Trajectory"),
 }
 
 __all__ = [
-    "Bonus", "Env", "LearnedBonus", "RunError", "Spec", "Step", "Trajectory", "UsageError", "check_bonus", "check_env",
-    "load_agent", "load_run", "make", "make_bonus", "make_trainer", "to_gymnasium", "train",
+    "Bonus", "Env", "LearnedBonus", "Learner", "RunError", "Spec", "Starts", "Step", "Trajectory", "UsageError",
+    "check_bonus", "check_env", "check_learner", "load_agent", "load_run", "make", "make_bonus", "make_trainer",
+    "to_gymnasium", "train",
 ]  # fmt: skip
 
 

@@ -5,6 +5,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 
 from jaxplore.spaces.distributions import Categorical, Distribution
 from jaxplore.spaces.encoding import Encoding
@@ -67,6 +68,8 @@ class Spec:
     climbed."""
     has_action_mask: bool = False
     """Whether `Env.action_mask` says which actions are legal. The agent then takes no others."""
+    feature_size: int = 0
+    """The width of `Trajectory.features`. jaxplore fills it in for `Bonus.init`."""
     encoding: Encoding | None = None
     """How networks read an observation, and what identifies it for counting. By default `obs_kind` decides."""
     distribution: Distribution | None = None
@@ -126,7 +129,16 @@ class Trajectory:
     truncated: Array
     """Whether the episode was cut short at this step, bool `[T, B]`."""
     logits: Array
-    """The outputs of the policy that chose the actions, `[T, B, actions]`."""
+    """The logits from which the actions were sampled, `[T, B, actions]`."""
+    values: Any = None
+    """The acting policy's value of `obs`, `[T, B]`, in the units of the rewards that it learns from. With
+    `bonus.separate_value` it counts the task's reward alone, and otherwise it counts the bonus too."""
+    features: Any = None
+    """What the acting policy's heads read at `obs`, `[T, B, width]`."""
+    policy_input: Array | None = None
+    """The row of `Bonus.policy_inputs` that the episode drew, `[T, B, size]`, or None if the bonus gives none."""
+    restarted: Array | None = None
+    """Whether `starts` began the episode past the task's true start, bool `[T, B]`, or None without `starts`."""
     sensors: Sensors = field(default_factory=dict)
     """The sensor readings at `obs`, by name, each `[T, B, ...]`."""
     next_sensors: Sensors = field(default_factory=dict)
@@ -143,6 +155,11 @@ class Trajectory:
     def done(self) -> Array:
         """Whether the episode ended at each step, by termination or truncation, bool `[T, B]`."""
         return self.terminated | self.truncated
+
+    @property
+    def completed(self) -> Array:
+        """Whether an episode that began at the task's true start ended, bool `[T, B]`. Only those count in metrics."""
+        return self.done if self.restarted is None else self.done & ~self.restarted
 
     @property
     def action_mask(self) -> Array | None:
@@ -186,6 +203,10 @@ Metrics: TypeAlias = dict[str, Array | Mean]
 def layout_of(tree: PyTree) -> Any:
     """Return a value that is equal for two pytrees with the same structure, shapes and dtypes."""
     return jax.tree.structure(tree), [(leaf.shape, leaf.dtype) for leaf in jax.tree.leaves(tree)]
+
+
+def is_finite(tree: PyTree) -> bool:
+    return all(np.isfinite(leaf).all() for leaf in jax.tree.leaves(tree))
 
 
 def bytes_of(tree: PyTree) -> int:

@@ -1,5 +1,6 @@
 import gc
 import os
+import sys
 import tempfile
 from importlib import metadata
 from pathlib import Path
@@ -9,9 +10,10 @@ import pytest
 
 # Most of a test's time is compiling. Every process of a test run, subprocesses included, shares one cache.
 os.environ.setdefault("JAX_DISABLE_MOST_OPTIMIZATIONS", "1")
+os.environ.setdefault("JAX_TRACEBACK_IN_LOCATIONS_LIMIT", "0")
 os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0.2")
 if metadata.version("jaxlib").startswith("0.10."):  # Its older code generator compiles three times as fast.
-    os.environ.setdefault("XLA_FLAGS", "--xla_cpu_use_fusion_emitters=false")
+    os.environ.setdefault("XLA_FLAGS", "--xla_cpu_use_fusion_emitters=false --xla_cpu_parallel_codegen_split_count=1")
 if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
     _cache = tempfile.TemporaryDirectory()
     os.environ["JAX_COMPILATION_CACHE_DIR"] = _cache.name
@@ -31,14 +33,15 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
 
 @pytest.fixture(autouse=True, scope="module")
 def _forget_compiled_programs():
-    """Thousands of them would exhaust the process's memory maps."""
+    """Thousands of them would exhaust the process's memory maps. Until then, later files reuse them."""
     yield
-    import jax
+    if sys.platform != "linux" or Path("/proc/self/maps").read_bytes().count(b"\n") > 30_000:
+        import jax
 
-    from jaxplore.system import compiling
+        from jaxplore.system import compiling
 
-    compiling._kept.clear()
-    jax.clear_caches()
+        compiling._kept.clear()
+        jax.clear_caches()
 
 
 @pytest.fixture(params=["cpu", "default"])

@@ -2,7 +2,7 @@
 env: {id: "craftax:Craftax-Classic-Symbolic-v1", summarise_view: true}
 frames: 1M
 network: {widths: [256, 256]}
-bonus: {coef: 0.002}
+bonus: {coef: 0.002, fade_share: 1}  # Every episode earns some reward, long before the game is explored.
 learner:
   name: ppo
   num_envs: 32

@@ -10,10 +10,10 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jaxplore.agents.exporting import serialised
+from jaxplore.agents.exporting import AgentMemory, serialised
 from jaxplore.config.plugins import load, name_of
 from jaxplore.errors import UsageError
-from jaxplore.networks.policy import Memory, NetworkOptions, Policy
+from jaxplore.networks.policy import INPUTS, Memory, NetworkOptions, Policy
 from jaxplore.simulators.base import TaskError
 from jaxplore.simulators.gym import masks
 from jaxplore.simulators.gym.forms import Reader, reader, task_action
@@ -34,6 +34,8 @@ def describe_policy(policy: Policy) -> dict[str, Any]:
         "spec": spec,
         "value_heads": policy.value_heads,
         "explorer": policy.explorer and describe_policy(policy.explorer),
+        "inputs_shape": policy.inputs_shape,
+        "greedy": policy.greedy,
     }
 
 
@@ -46,16 +48,22 @@ def rebuild_policy(description: Mapping[str, Any]) -> Policy:
         Spec(**spec),
         description["value_heads"],
         description["explorer"] and rebuild_policy(description["explorer"]),
+        description["inputs_shape"] and tuple(description["inputs_shape"]),
+        description["greedy"],
     )
 
 
-@functools.partial(jax.jit, static_argnums=0)
+@functools.partial(jax.jit, static_argnums=(0, 1))
 def _act(
-    policy: Policy, params: PyTree, obs: Array, memory: Memory, key: Key, action_mask: Array | None
-) -> tuple[Array, Memory]:
-    outputs = policy.look(params, memory, obs[None], jnp.zeros(1, bool), action_mask)
-    action = policy.distribution.sample(outputs.logits, policy.distribution.noise(key, (1,)))
-    return policy.distribution.for_task(action)[0], Memory(outputs.cores, action)
+    policy: Policy, greedy: bool, params: PyTree, obs: Array, memory: AgentMemory, key: Key, action_mask: Array | None
+) -> tuple[Array, AgentMemory]:
+    policy, noise, row = policy.clone(greedy=greedy or policy.greedy), policy.noise(key, (1,)), memory.input_row
+    if policy.inputs_shape:
+        row = jnp.where(row < 0, noise.input_row, row)
+    carried = Memory(memory.core, memory.action, params[INPUTS][row] if policy.inputs_shape else None)
+    outputs = policy.look(params, carried, obs[None], jnp.zeros(1, bool), action_mask)
+    action = policy.choose(outputs.logits, noise.action)
+    return policy.distribution.for_task(action)[0], AgentMemory(outputs.cores, action, row)
 
 
 def _is_traced(tree: PyTree) -> bool:
@@ -106,30 +114,42 @@ class Agent:
     """
 
     def __init__(self, policy: Policy, params: PyTree) -> None:
-        self._policy, self.params = policy, params
+        self.policy, self.params = policy, params
 
-    def initial_memory(self) -> Memory:
+    def initial_memory(self, policy_input: int | None = None) -> AgentMemory:
         """Make the recurrent state for the start of an episode.
+
+        Args:
+            policy_input: If the agent's bonus gave it inputs, such as skills: the index of the one to follow in this
+                episode. By default the first `act` draws one.
 
         Returns:
             The memory to give to the first `act`.
         """
-        return self._policy.initial_memory(1)
+        rows = self.policy.inputs_shape[0] if self.policy.inputs_shape else 0
+        if policy_input is not None and not (rows and (_is_traced(policy_input) or 0 <= policy_input < rows)):
+            raise UsageError(f"The agent has {rows} inputs from its bonus, so policy_input cannot be {policy_input}.")
+        row = jnp.full(1, -1 if policy_input is None else policy_input, jnp.int32) if rows else None
+        core, action, _ = self.policy.initial_memory(1)
+        return AgentMemory(core, action, row)
 
-    def act(self, obs: Any, memory: Memory, key: Key, action_mask: Any = None) -> tuple[Array, Memory]:
-        """Sample an action for one observation. It works under `jit` and `vmap`.
+    def act(
+        self, obs: Any, memory: AgentMemory, key: Key, action_mask: Any = None, *, greedy: bool = False
+    ) -> tuple[Array, AgentMemory]:
+        """Choose an action for one observation. It works under `jit` and `vmap`.
 
         Args:
             obs: One observation as the task gives it, with no batch axis.
             memory: What `initial_memory` or the last `act` gave.
             key: A JAX random key.
             action_mask: The legal actions [actions], if the task has a mask that is not a part of `obs`.
+            greedy: Takes the most likely action, instead of sampling one. An agent of `pqn` always does.
 
         Returns:
             The action in the form that the task takes, and the memory for the next step.
         """
-        spec, legal = self._policy.spec, _legal_actions(self._policy, obs, action_mask)
-        action, memory = _act(self._policy, self.params, _as_array(spec, obs), memory, key, legal)
+        spec, legal = self.policy.spec, _legal_actions(self.policy, obs, action_mask)
+        action, memory = _act(self.policy, greedy, self.params, _as_array(spec, obs), memory, key, legal)
         if spec.first_action is None:
             return action, memory
         # Gymnasium's spaces do not accept a JAX array.
@@ -138,15 +158,17 @@ class Agent:
             return task_action(json.loads(spec.action_form), action), memory
         return action + spec.first_action, memory
 
-    def export(self, path: str | Path, batch: int | None = None) -> None:
+    def export(self, path: str | Path, batch: int | None = None, *, greedy: bool = False) -> None:
         """Write the policy to a file that `jax.export.deserialize` runs without jaxplore.
 
         Args:
             path: The file to write.
             batch: How many environments the exported function acts in at once. By default it acts in one, with no batch
                 axis.
+            greedy: Makes the function take the most likely action, instead of sampling one.
         """
         if batch is not None and not 1 <= batch <= _LARGEST_BATCH:
             raise UsageError(f"batch must be from 1 to {_LARGEST_BATCH:,}, not {batch:,}.")
+        act = functools.partial(self.act, greedy=greedy)
         with writing_to(Path(path).expanduser()) as draft:
-            draft.write_bytes(serialised(self.act, self._policy, batch))
+            draft.write_bytes(serialised(act, self.policy, self.initial_memory(), batch))

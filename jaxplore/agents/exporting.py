@@ -2,41 +2,49 @@
 
 import json
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import jax.export
 import jax.numpy as jnp
+from jax.flatten_util import ravel_pytree
 
-from jaxplore.networks.policy import Memory, Policy
+from jaxplore.networks.policy import Policy
 from jaxplore.types import Array, PyTree, Spec
 
 _PLATFORMS = "cpu", "cuda", "rocm", "tpu"
 
 
-def serialised(agent_act: Callable[..., tuple[Array, Memory]], policy: Policy, batch: int | None) -> bytes:
+class AgentMemory(NamedTuple):
+    core: Array
+    action: Array
+    input_row: Any = None
+    """Which of the inputs from its bonus the episode follows, or -1 until that is drawn."""
+
+
+def serialised(
+    agent_act: Callable[..., tuple[Array, AgentMemory]], policy: Policy, blank: AgentMemory, batch: int | None
+) -> bytes:
     """Of `(obs, memory, key) -> (action, memory)`. The memory is one vector, and zeros start an episode.
 
     An action mask that is no part of the observation comes after `obs`.
     """
-    spec, (core, no_action) = policy.spec, policy.initial_memory(1)
+    spec, (at_start, unpack) = policy.spec, ravel_pytree(blank)
 
     def act(*inputs: PyTree) -> tuple[Array, Array]:
         obs, *mask, packed, key = inputs
         obs = _with_keys(json.loads(str(spec.obs_form)), obs) if _takes_own_observation(spec) else obs
-        previous = packed[core.size :].reshape(no_action.shape).astype(no_action.dtype) + no_action
-        memory = Memory(packed[None, : core.size], previous)
+        memory = unpack(packed + at_start)
         action, memory = agent_act(obs, memory, jax.random.wrap_key_data(key, impl="threefry2x32"), *mask)
         if spec.action_form:
             action = action.astype(jax.dtypes.canonicalize_dtype(json.loads(spec.action_form)["dtype"]))
-        parts = memory.core, memory.action - no_action
-        return action, jnp.concatenate([part.ravel().astype(jnp.float32) for part in parts])
+        return action, ravel_pytree(memory)[0] - at_start
 
     def act_in_each(*inputs: PyTree) -> tuple[Array, Array]:
         *of_each, key = inputs
         return jax.vmap(act)(*of_each, jax.random.split(key, batch or 1))
 
-    inputs = _observation(spec), *_mask(policy), jax.ShapeDtypeStruct((core.size + no_action.size,), jnp.float32)
+    inputs = _observation(spec), *_mask(policy), jax.ShapeDtypeStruct(at_start.shape, jnp.float32)
     if batch:
         inputs = jax.tree.map(lambda leaf: jax.ShapeDtypeStruct((batch, *leaf.shape), leaf.dtype), inputs)
     export = jax.export.export(jax.jit(act_in_each if batch else act), platforms=_PLATFORMS)

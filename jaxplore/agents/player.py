@@ -166,7 +166,7 @@ class Player:
         key = jax.random.key(0)
         for number in (*level, first_step):
             key = jax.random.fold_in(key, number)
-        return self._policy.distribution.noise(key, (UNROLL,))
+        return self._policy.noise(key, (UNROLL,))
 
     def _advance(self, params: PyTree, playing: _Playing, *, levels: Array) -> tuple[_Playing, Unroll]:
         if self.count < len(levels):

@@ -8,9 +8,10 @@ from jaxplore.analysis.figures.action_kinds import action_bonuses, actions
 from jaxplore.analysis.figures.animation import render
 from jaxplore.analysis.figures.curves import plot
 from jaxplore.analysis.figures.embedding_roc import roc, roc_curves
-from jaxplore.analysis.figures.level_maps import heatmap, visits
+from jaxplore.analysis.figures.level_maps import heatmap, skills, visits
 from jaxplore.analysis.figures.level_sheet import levels
 from jaxplore.analysis.figures.path_maps import paths
+from jaxplore.analysis.pages.report_page import report
 from jaxplore.analysis.tables.final_scores import table
 
 __all__ = [
@@ -26,9 +27,11 @@ __all__ = [
     "profiles",
     "records",
     "render",
+    "report",
     "roc",
     "roc_curves",
     "rollout",
+    "skills",
     "table",
     "visits",
 ]

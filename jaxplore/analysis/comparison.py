@@ -7,10 +7,11 @@ from matplotlib.figure import Figure
 
 from jaxplore.analysis.data.labels import Colours, Labels, chosen_for, refuse_strangers
 from jaxplore.analysis.data.series import Names, Seeds, require_one_name
-from jaxplore.analysis.figures.style import legend_below, literal, metric_title, panels
+from jaxplore.analysis.figures.style import legend_below, line_style, literal, metric_title, panels, seed_counts
 from jaxplore.analysis.statistics import over_tasks
 from jaxplore.analysis.statistics.ranges import possible_range, within_limits
 from jaxplore.analysis.tables import text_tables
+from jaxplore.analysis.tables.final_scores import best_first, known_rank
 from jaxplore.analysis.tables.scores import Bounds, Method, Source, methods_of
 from jaxplore.metrics.columns import column
 
@@ -72,6 +73,7 @@ def aggregates(
     metric: str = "return_mean",
     baseline: str | None = None,
     bounds: Bounds = None,
+    rank: str | None = None,
     variant: Names = None,
     seed: Seeds = None,
     labels: Labels = None,
@@ -85,6 +87,8 @@ def aggregates(
         metric: The name of a column of `metrics.csv`.
         baseline: The method that the others must beat. By default `none`, or else the last method.
         bounds: Maps each task to the two scores that become 0 and 1.
+        rank: Sorts the methods by their IQM, best first. With `area`, each score is the area under a seed's curve, and
+            with `final` it is the usual final value.
         variant: The variants to include. By default all of them.
         seed: The seeds to include. By default all of them.
         labels: Maps the names of variants, run folders or tasks to the labels to show.
@@ -96,25 +100,37 @@ def aggregates(
         the baseline. Each has a 95% interval.
     """
     require_one_name(metric)
-    methods = methods_of(runs, metric, bounds, variant, seed, labels, colours, order)
-    return _rows(methods, metric, None if baseline is None else str(baseline), bool(bounds))
+    rank = known_rank(rank)
+    methods = methods_of(runs, metric, bounds, variant, seed, labels, colours, order, by_area=rank == "area")
+    rows = _rows(methods, metric, None if baseline is None else str(baseline), bool(bounds))
+    rows = [row | {"score": rank or "final"} for row in rows]
+    return sorted(rows, key=lambda row: best_first(row["iqm"], metric)) if rank else rows
 
 
-def compare(runs: Source, *, format: str = "markdown", **options: Any) -> str:
+def compare(runs: Source, *, format: str = "markdown", math: bool = False, **options: Any) -> str:
     """Make a table of the `aggregates`, with a row for each method and a column for each task.
 
     Args:
         runs: Run folders, or a mapping from each method to its scores [seeds, tasks].
         format: `markdown`, `csv` or `latex`.
+        math: Leaves what a label has between dollar signs as maths.
         **options: The arguments of `aggregates`.
 
     Returns:
-        The text of the table.
+        The text of the table. The best mean on each task and the best IQM are in bold.
     """
     format, rows = text_tables.known_format(format), aggregates(runs, **options)
     if format == "csv":
         return text_tables.comma_separated(list(map(_flat, rows)))
-    return getattr(text_tables, format)(list(map(_for_reading, rows)))
+    shown, metric = list(map(_for_reading, rows)), rows[0]["metric"]
+    for task in rows[0]["tasks"]:
+        text_tables.mark_best(shown, task, [row["tasks"][task]["mean"] for row in rows], metric)
+    text_tables.mark_best(shown, _iqm_heading(rows[0]), [row["iqm"] for row in rows], metric)
+    return getattr(text_tables, format)(shown, math)
+
+
+def _iqm_heading(row: dict[str, Any]) -> str:
+    return "IQM of the areas" if row["score"] == "area" else "IQM"
 
 
 def _flat(row: dict[str, Any]) -> dict[str, Any]:
@@ -124,7 +140,7 @@ def _flat(row: dict[str, Any]) -> dict[str, Any]:
     for heading, holder, name in figures:
         low, high = holder[f"{name}_interval"] or (None, None)
         flat |= {heading: holder[name], f"{heading}_low": low, f"{heading}_high": high}
-    return flat
+    return flat | {"score": row["score"]}
 
 
 def _for_reading(row: dict[str, Any]) -> dict[str, str]:
@@ -141,32 +157,35 @@ def _for_reading(row: dict[str, Any]) -> dict[str, str]:
         "Method": row["variant"],
         "Seeds": f"{seeds} (+{row['seeds_diverged']} diverged)" if row["seeds_diverged"] else seeds,
         **{task: cell(own, "mean") for task, own in row["tasks"].items()},
-        "IQM": cell(row, "iqm"),
+        _iqm_heading(row): cell(row, "iqm"),
         f"P(beats {row['baseline']})": cell(row, "improvement"),
     }
 
 
-def profiles(runs: Source, **options: Any) -> Figure:
+def profiles(runs: Source, *, math: bool = False, **options: Any) -> Figure:
     """Draw the `aggregates`: interquartile means, performance profiles and the chance of improvement.
 
     Args:
         runs: Run folders, or a mapping from each method to its scores [seeds, tasks].
+        math: Draws what a label has between dollar signs as maths.
         **options: The arguments of `aggregates`.
 
     Returns:
         A Matplotlib figure.
     """
     rows = aggregates(runs, **options)
+    rows = [row | {name: literal(row[name], math) for name in ("variant", "baseline")} for row in rows]
     metric, several = rows[0]["metric"], len(rows) > 1
     figure, ((means, shares, *chances),) = panels(1, 2 + several, 3.3, max(2.6, 0.24 * len(rows) + 0.8))
-    score = metric_title(metric) + (", normalised" if options.get("bounds") else "")
+    score = metric_title(metric) + (", area under the curve" if rows[0]["score"] == "area" else "")
+    score += ", normalised" if options.get("bounds") else ""
     _intervals(means, rows, "iqm")
     means.set(xlabel=score, title="Interquartile mean")
     lines, is_falling = {}, not column(metric).lower_is_better
-    for row in rows:
+    for index, row in enumerate(rows):
         step = "post" if is_falling else "pre"
-        (lines[literal(row["variant"])],) = shares.step(
-            row["thresholds"], row["profile"], color=row["colour"], where=step
+        (lines[row["variant"]],) = shares.step(
+            row["thresholds"], row["profile"], color=row["colour"], linestyle=line_style(index), where=step
         )
         if ends := row["profile_interval"]:
             shares.fill_between(row["thresholds"], *ends, color=row["colour"], alpha=0.15, linewidth=0, step=step)
@@ -174,11 +193,12 @@ def profiles(runs: Source, **options: Any) -> Figure:
     for axis in chances:
         _intervals(axis, [row for row in rows if row["improvement"] is not None], "improvement")
         axis.axvline(0.5, color="grey", linewidth=0.8, linestyle=":")
-        axis.set(xlim=(-0.03, 1.03), xlabel="Probability", title=f"Beats {literal(rows[0]['baseline'])}")
+        axis.set(xlim=(-0.03, 1.03), xlabel="Probability", title=f"Beats {rows[0]['baseline']}")
     for axis in figure.axes:
         axis.title.set_fontsize(11)
         axis.grid(alpha=0.25)
-    legend_below(figure, lines)
+    seeds = seed_counts(len(own["scores"]) for row in rows for own in row["tasks"].values())
+    legend_below(figure, lines, f"{seeds} on each task. Bars and bands are 95% intervals.")
     return figure
 
 
@@ -188,5 +208,5 @@ def _intervals(axis: Any, rows: list[dict[str, Any]], name: str) -> None:
             axis.barh(place, ends[1] - ends[0], 0.6, ends[0], color=row["colour"], alpha=0.6)
         axis.plot([row[name]] * 2, [place - 0.3, place + 0.3], color="black", linewidth=1.4)
     axis.use_sticky_edges = False
-    axis.set_yticks(range(len(rows)), [literal(row["variant"]) for row in rows])
+    axis.set_yticks(range(len(rows)), [row["variant"] for row in rows])
     axis.set_ylim(len(rows) - 0.5, -0.5)

@@ -12,7 +12,7 @@ from jaxplore.analysis.data.selection import select
 from jaxplore.analysis.data.series import Names, Runs, Seeds, Series, listed, shown
 from jaxplore.analysis.statistics.intervals import Range, interval
 from jaxplore.analysis.statistics.ranges import possible_range, within_limits
-from jaxplore.analysis.tables.text_tables import markdown
+from jaxplore.analysis.tables.text_tables import mark_best, markdown
 from jaxplore.config.layers import flatten
 from jaxplore.envs.fixed_levels import HELD_OUT
 from jaxplore.envs.host.habitat import REPLICA_TEST_SCENES, TEST_HOUSES
@@ -20,10 +20,9 @@ from jaxplore.envs.ids import short_task, task_ids
 from jaxplore.envs.options import EnvOptions
 from jaxplore.errors import UsageError, unknown, warn
 from jaxplore.learners.base import Experience
-from jaxplore.loading.run import is_finite
 from jaxplore.metrics.columns import COLUMNS, derived
 from jaxplore.networks.policy import Policy
-from jaxplore.types import Array, PyTree
+from jaxplore.types import Array, PyTree, is_finite
 
 SUITES = {
     "table5": [
@@ -119,7 +118,7 @@ def _on_levels(series: Series, options: EnvOptions, levels: str) -> EnvOptions:
 def _kind_of_levels(series: Series, options: EnvOptions, numbers: np.ndarray) -> dict[str, str]:
     """For a run that trained on a fixed set of this task's levels, whether these were among them."""
     trained = series.training_levels
-    if not trained.size or options.id not in task_ids(series.run._task_to_play(series.variant)):
+    if not trained.size or options.id not in task_ids(series.run.task_to_play(series.variant)):
         return {}
     if (is_known := trained.holds(numbers)).any():
         return {"levels": "training" if is_known.all() else "mixed"}
@@ -145,6 +144,7 @@ def evaluate(
     settings: Mapping[str, Any] | None = None,
     levels: str = "held-out",
     checkpoint: int | None = None,
+    greedy: bool = False,
 ) -> list[dict[str, Any]]:
     """Play every agent, and a random policy, on the same held-out levels.
 
@@ -157,6 +157,7 @@ def evaluate(
         settings: Changes to the `env` section, as in `{"env.max_steps": 100}`.
         levels: `held-out`, or `training` for a run with `env.num_levels`.
         checkpoint: The frames of an earlier checkpoint. By default the newest is used.
+        greedy: Makes the agents take the most likely action at each step, instead of sampling one.
 
     Returns:
         A row for each task and variant, and one more for the random policy on each task. A row has the mean over seeds
@@ -181,13 +182,16 @@ def evaluate(
         count = episodes or options.usual_episodes
         numbers, title = evaluated[0].test_levels(options, count), {"task": _task_title(options, by_env)}
         by_policy: dict[Policy, dict[Any, PyTree]] = {}
+        actions = {}
         for index, series in enumerate(evaluated):
             for each in series.seeds:
                 agent = series.run.agent(each, series.variant, checkpoint)
+                policy = agent.policy.clone(greedy=greedy or agent.policy.greedy)
+                actions[index] = {"actions": "greedy" if policy.greedy else "sampled"}
                 is_sound = each not in series.diverged or (checkpoint and checkpoint < series.diverged[each])
                 if is_sound and is_finite(agent.params):
-                    by_policy.setdefault(agent._policy, {})[index, each] = agent.params
-        by_policy.setdefault(agent._policy, {})[None] = random_params(agent.params)
+                    by_policy.setdefault(policy, {})[index, each] = agent.params
+        by_policy.setdefault(policy.clone(greedy=False), {})[None] = random_params(agent.params)
         results: dict[Any, dict[str, float]] = {}
         for policy, params in by_policy.items():
             results.update(zip(params, _means(options, policy, numbers, list(params.values())), strict=True))
@@ -197,11 +201,12 @@ def evaluate(
         for index, series in enumerate(evaluated):
             by_seed = {each: results.get((index, each)) for each in series.seeds}
             row = _row(series.variant if one_run else series.label, "trained", options, count, metrics, by_seed)
-            frames = checkpoint and series.run._kept_checkpoint(checkpoint, series.seeds[0], series.variant)
-            rows.append(
-                row | title | _kind_of_levels(series, options, numbers) | ({"checkpoint": frames} if frames else {})
-            )
-        rows.append(_row("random", "random", options, count, metrics, {None: results[None]}) | title)
+            frames = checkpoint and series.run.kept_checkpoint(checkpoint, series.seeds[0], series.variant)
+            row |= title | actions[index]
+            rows.append(row | _kind_of_levels(series, options, numbers) | ({"checkpoint": frames} if frames else {}))
+        rows.append(
+            _row("random", "random", options, count, metrics, {None: results[None]}) | title | {"actions": "sampled"}
+        )
     return rows
 
 
@@ -217,11 +222,13 @@ def evaluation_table(rows: Sequence[Mapping[str, Any]]) -> str:
         lost = len(row.get("diverged_seeds", ()))
         return f"{len(row['seeds']) - lost} (+{lost} diverged)" if lost else str(len(row["seeds"]) or "")
 
-    return markdown(
-        [
-            {"Task": row["task"], "Variant": row["variant"], "Seeds": seeds(row)}
-            | ({"Levels": row.get("levels", "")} if any("levels" in each for each in rows) else {})
-            | {each.title: cell(row, name) for name, each in COLUMNS.items() if each.scale and name in row}
-            for row in rows
-        ]
-    )
+    shown = [
+        {"Task": row["task"], "Variant": row["variant"], "Seeds": seeds(row)}
+        | ({"Levels": row.get("levels", "")} if any("levels" in each for each in rows) else {})
+        | ({"Actions": row["actions"]} if any(each["actions"] == "greedy" for each in rows) else {})
+        | {each.title: cell(row, name) for name, each in COLUMNS.items() if each.scale and name in row}
+        for row in rows
+    ]
+    returns = [row["return_mean"] if row["policy"] == "trained" else None for row in rows]
+    mark_best(shown, "Return", returns, "return_mean", [row["task"] for row in rows])
+    return markdown(shown)

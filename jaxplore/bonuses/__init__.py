@@ -7,6 +7,7 @@ from jaxplore.bonuses import (
     cbet,
     count,
     deir,
+    diayn,
     disagreement,
     e3b,
     e3b_rnd,
@@ -21,14 +22,15 @@ from jaxplore.bonuses import (
     ride,
     ride_simclr,
     rnd,
+    vcse,
     viewx,
     viewx_events,
     viewx_learned,
 )
 from jaxplore.bonuses.base import Bonus, LearnedBonus, NoBonus
 from jaxplore.config.options import validate
-from jaxplore.config.plugins import load_class
-from jaxplore.errors import UsageError, unknown
+from jaxplore.config.plugins import find_class
+from jaxplore.errors import UsageError
 
 BONUSES: dict[str, type[Bonus]] = {
     "none": NoBonus,
@@ -57,7 +59,9 @@ BONUSES: dict[str, type[Bonus]] = {
     "deir": deir.DEIR,
     "ngu": ngu.NGU,
     "re3": re3.RE3,
+    "vcse": vcse.VCSE,
     "disagreement": disagreement.Disagreement,
+    "diayn": diayn.DIAYN,
 }
 """`jaxplore list bonuses` shows the first line of each one's docstring."""
 
@@ -86,18 +90,7 @@ def bonus_from(settings: Mapping[str, Any]) -> Bonus:
 
 def find_bonus(settings: Mapping[str, Any]) -> tuple[str, type[Bonus]]:
     """The usual spelling of the name in a `bonus` section, and the class that it stands for."""
-    if (given := settings.get("name", "viewx")) is None:
-        raise UsageError("bonus.name is empty. Give a name, or `none` for no bonus.")
-    name = typed = str(given).strip()
-    if ":" in name:
-        bonus_class = load_class(name, Bonus)
-        if hasattr(bonus_class, "loss") and not issubclass(bonus_class, LearnedBonus):
-            raise UsageError(f"{name!r} has a loss, which only a subclass of jaxplore.LearnedBonus trains on.")
-        if missing := ", ".join(sorted(bonus_class.__abstractmethods__)):
-            raise UsageError(f"{name!r} must define: {missing}.")
-    else:
-        name = typed.casefold().replace("_", "-")
-        if name not in BONUSES:
-            raise unknown("bonus", typed, BONUSES)
-        bonus_class = BONUSES[name]
+    name, bonus_class = find_class("bonus", settings.get("name", "viewx"), BONUSES, Bonus)
+    if hasattr(bonus_class, "loss") and not issubclass(bonus_class, LearnedBonus):
+        raise UsageError(f"{name!r} has a loss, which only a subclass of jaxplore.LearnedBonus trains on.")
     return name, bonus_class

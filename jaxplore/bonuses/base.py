@@ -76,6 +76,21 @@ class Bonus(WeighingOptions, Composed):
             The bonus before it is standardised and weighted, float `[T, B]`.
         """
 
+    def policy_inputs(self, state: Any, key: Key) -> Array | None:
+        """Give the policy an input beside its observation, such as a skill or a goal.
+
+        Each episode draws one row at random and keeps it, and `trajectory.policy_input` holds that row. This method is
+        called again after every update. A saved agent keeps the latest rows, so it can act without the bonus.
+
+        Args:
+            state: The state from `init`, or the latest one from `reward`.
+            key: A JAX random key.
+
+        Returns:
+            The inputs to draw from, float `[rows, size]`. The default, None, gives the policy nothing.
+        """
+        return None
+
     def metrics(self, state: Any) -> Metrics:
         """Report metrics after each call of `reward`.
 

@@ -62,7 +62,7 @@ class ViewX(Bonus):
         """Return the map, the cells newly seen [T, B], and finished episodes' mean area in cells or square metres."""
         area_map, odometry = self.coverage_map(trajectory.spec), trajectory.next_sensors["odometry"]
         coverage, newly_seen, cells = area_map.update(coverage, trajectory.first, odometry, view, next_view)
-        return coverage, newly_seen.astype(jnp.float32), Mean.over(cells * area_map.cell_area, trajectory.done)
+        return coverage, newly_seen.astype(jnp.float32), Mean.over(cells * area_map.cell_area, trajectory.completed)
 
     def metrics(self, state: ViewXState) -> Metrics:
         return {"area_seen": state.area_seen, **table_metrics(state)}

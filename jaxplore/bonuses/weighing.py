@@ -31,9 +31,9 @@ class WeighingOptions(Options):
     fade_frames: Frames | None = None
     """The number of frames over which alpha decays, when it decays with frames. The default is the run's original frame
     budget."""
-    fade_share: Annotated[float, Field(gt=0, le=1)] = 1.0
-    """The fraction of `fade_frames` after which alpha has decayed. For a task that does not promise to report its
-    successes, the default is 0.5, so that the second half of training can undo what the bonus taught."""
+    fade_share: Annotated[float, Field(gt=0, le=1)] = 0.5
+    """In a task that reports no success, an unroll with a positive reward has the alpha of a decay that takes only this
+    fraction of `fade_frames`. So once the reward is found, the agent has time to unlearn what the bonus taught."""
     fade_floor: Fraction = 0.5
     """The fraction of alpha that remains after the decay. For a task that does not promise to report its successes, the
     default is 0, so that training ends on the task's own reward."""
@@ -74,11 +74,12 @@ class Weighing:
     def value_heads(self) -> int:
         return 2 if self.options.separate_value else 1
 
-    def alpha(self, success_rate: Array, share_of_fade_frames: Array, reports_success: bool = True) -> Array:
-        """Where a task may report no success, alpha decays with frames until one is seen."""
-        by_frames = share_of_fade_frames / self.options.fade_share
-        by_success = jnp.where(reports_success | (success_rate > 0), success_rate, by_frames)
-        faded = {"success": by_success, "frames": by_frames, "none": jnp.float32(0)}[self.options.fade]
+    def alpha(self, play: Trajectory, success_rate: Array, share_of_fade_frames: Array) -> Array:
+        by_success = success_rate
+        if not play.spec.reports_success:  # Until a win is seen, training time and the reward must stand in for it.
+            by_reward = share_of_fade_frames / jnp.where((play.reward > 0).any(), self.options.fade_share, 1)
+            by_success = jnp.where(success_rate > 0, success_rate, by_reward)
+        faded = {"success": by_success, "frames": share_of_fade_frames, "none": jnp.float32(0)}[self.options.fade]
         return self.options.coef * jnp.maximum(1 - faded, self.options.fade_floor)
 
     def share_left_by(self, play: Trajectory) -> Array | float:

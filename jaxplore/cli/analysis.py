@@ -1,4 +1,4 @@
-"""The commands that need a run's agents: `eval`, `render`, `analyze` and `export`."""
+"""The commands that need a run's agents: `eval`, `render`, `analyze`, `report` and `export`."""
 
 import json
 import sys
@@ -12,6 +12,7 @@ from jaxplore.cli.flags import (
     FIGURES,
     Checkpoint,
     Episodes,
+    Greedy,
     Level,
     OneSeed,
     OneTask,
@@ -38,12 +39,13 @@ def evaluate(
     checkpoint: Checkpoint = None,
     variant: Variants = None,
     seed: Seeds = None,
+    greedy: Greedy = False,
     trust: Trust = False,
 ) -> None:
     """Play fresh levels with every variant and seed, beside a random policy."""
     opened, tasks = open_runs(runs, trust=trust), [task for text in env or () for task in split_list(text)]
     options = {"episodes": whole("--episodes", episodes), "settings": dict(pairs("--set", settings))}
-    options |= {"levels": levels, "checkpoint": whole("--checkpoint", checkpoint)}
+    options |= {"levels": levels, "checkpoint": whole("--checkpoint", checkpoint), "greedy": greedy}
     from jaxplore.analysis import evaluation
 
     with Console(stderr=True, quiet=not sys.stderr.isatty()).status("Playing"):
@@ -58,17 +60,18 @@ def render(
     level: Level = None,
     variant: Annotated[str | None, Option(metavar="NAME", help="By default the first.")] = None,
     seed: OneSeed = None,
+    greedy: Greedy = False,
     trust: Trust = False,
 ) -> None:
     """Animate an episode: the world, the agent's view, its coverage map and the bonus."""
     opened = open_runs([run], out, [".gif"], trust)
     from jaxplore.analysis.figures import animation
 
-    print(f"Wrote {animation.render(opened, out, env=env, level=level, variant=variant, seed=seed)}")
+    print(f"Wrote {animation.render(opened, out, env=env, level=level, variant=variant, seed=seed, greedy=greedy)}")
 
 
 def analyze(
-    figure: Annotated[str, Argument(metavar="heatmap|visits|paths|actions|roc", show_default=False)],
+    figure: Annotated[str, Argument(metavar="heatmap|visits|skills|paths|actions|roc", show_default=False)],
     runs: RunFolders,
     out: Annotated[Path | None, Option(metavar="FILE", help="A .png, .pdf or .svg file.")] = None,
     env: OneTask = None,
@@ -78,8 +81,8 @@ def analyze(
     seed: OneSeed = None,
     trust: Trust = False,
 ) -> None:
-    """Draw the two papers' figures. Several runs are compared on the same levels."""
-    if (figure := figure.casefold()) not in (names := ("heatmap", "visits", "paths", "actions", "roc")):
+    """Draw the two papers' figures, or where each skill goes. Several runs are compared on the same levels."""
+    if (figure := figure.casefold()) not in (names := ("heatmap", "visits", "skills", "paths", "actions", "roc")):
         raise unknown("figure", figure, names)
     if level is not None and figure in ("actions", "roc"):
         raise UsageError(f"--level does not apply to {figure}, which plays many levels.")
@@ -93,7 +96,7 @@ def analyze(
 
     if figure == "paths":
         return save_figure(path_maps.paths(opened, env=env, level=level, variant=variant, seed=seed), out)
-    if figure in ("heatmap", "visits"):
+    if figure in ("heatmap", "visits", "skills"):
         return save_figure(getattr(level_maps, figure)(opened, level=level, **options), out)
     measure, draw = {
         "actions": (action_kinds.action_bonuses, action_kinds.draw_actions),
@@ -107,6 +110,20 @@ def analyze(
     save_figure(draw(rows), out)
 
 
+def report(
+    run: Annotated[str, Argument(metavar="RUN", show_default=False)],
+    out: Annotated[Path, Option(metavar="FILE.html")] = Path("report.html"),
+    variant: Variants = None,
+    seed: Seeds = None,
+    trust: Trust = False,
+) -> None:
+    """Write one page on a run, with its curves, its endings, an episode, and remarks on what looks wrong."""
+    opened = open_runs([run], out, [".html"], trust)
+    from jaxplore.analysis.pages import report_page
+
+    print(f"Wrote {report_page.report(opened, out, variant=variant, seed=seeds_of(seed))}")
+
+
 def export(
     run: Annotated[str, Argument(metavar="RUN", show_default=False)],
     out: Annotated[Path, Option(metavar="FILE")] = Path("agent.jax"),
@@ -114,6 +131,7 @@ def export(
     variant: Annotated[str | None, Option(metavar="NAME", help="Needed where the run has several.")] = None,
     seed: Annotated[int | None, Option(metavar="N", help="By default the first.")] = None,
     checkpoint: Checkpoint = None,
+    greedy: Greedy = False,
     trust: Trust = False,
 ) -> None:
     """Write an agent as a file that JAX runs without jaxplore."""
@@ -124,5 +142,5 @@ def export(
         and out.suffix != ".jax"
     ):
         raise UsageError(f"{out} is part of the run. Choose another --out.")
-    opened.agent(seed, variant, whole("--checkpoint", checkpoint)).export(out, batch)
+    opened.agent(seed, variant, whole("--checkpoint", checkpoint)).export(out, batch, greedy=greedy)
     print(f"Wrote {out}")

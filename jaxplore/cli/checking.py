@@ -13,6 +13,8 @@ from jaxplore.envs import options_for
 from jaxplore.envs.check import check_env
 from jaxplore.envs.host.first_person import FirstPersonOptions
 from jaxplore.envs.host.self_check import check_simulator
+from jaxplore.envs.minigrid.env import MiniGridOptions
+from jaxplore.envs.minigrid.search import winnable
 
 Task = Annotated[str, Argument(metavar="ID", show_default=False)]
 Settings = Annotated[list[str] | None, Option("--set", metavar="env.KEY=VALUE", help="Set a key.")]
@@ -35,14 +37,32 @@ def levels(
     save_figure(level_sheet.levels(options_for(env, **_keys(settings)), count=count), out)
 
 
-def check(env: Task, settings: Settings = None) -> None:
-    """Check that an environment keeps its promises, or that a 3D one moves and sees as jaxplore expects."""
+def check(
+    env: Task,
+    settings: Settings = None,
+    count: Annotated[int, Option(metavar="N", min=1, max=10_000, help="How many MiniGrid levels to search.")] = 50,
+) -> None:
+    """Check that an environment keeps its promises, and that the levels of a MiniGrid task can be won."""
     keys = _keys(settings)
     options = options_for(env, **keys)
     results = dict(check_simulator(options)) if isinstance(options, FirstPersonOptions) else _played(env, keys)
+    if all(results.values()):
+        results |= (_searched(task, count) for task in options.each_task() if isinstance(task, MiniGridOptions))
     for expectation, holds in results.items():
         print(f"{'ok' if holds else 'FAILED':6}  {expectation}")
     raise typer.Exit(not all(results.values()))
+
+
+def _searched(task: MiniGridOptions, count: int) -> tuple[str, bool]:
+    numbers = task.levels.numbers(min(count, task.levels.size or count))
+    lost = [
+        str(number) for number, is_won in zip(numbers, winnable(task.make_env(), numbers), strict=True) if not is_won
+    ]
+    finding = f"A search won {len(numbers) - len(lost)} of {len(numbers)} levels of {task.id}"
+    if len(lost) == len(numbers):
+        return f"{finding}. Does it have a goal or a target that can be reached within the step limit?", False
+    examples = ", ".join(lost[:10]) + (" and more" if len(lost) > 10 else "")
+    return (f"{finding}. It found no win in these: {examples}" if lost else finding), True
 
 
 def _played(env: str, keys: dict[str, Any]) -> dict[str, bool]:

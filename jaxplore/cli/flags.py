@@ -28,6 +28,9 @@ Colours = Annotated[list[str] | None, Option("--colour", "--color", metavar="NAM
 Order = Annotated[list[str] | None, Option("--order", metavar="NAME", help="Those to go first. It can repeat.")]
 Format = Annotated[str | None, Option(metavar="markdown|csv|latex", help="By default that of --out.")]
 
+Greedy = Annotated[bool, Option("--greedy", help="Take the most likely action, instead of sampling one.")]
+Math = Annotated[bool, Option("--math", help="Show what a label has between dollar signs as maths.")]
+Rank = Annotated[str | None, Option(metavar="final|area", help="Sort by the final value, or the area under the curve.")]
 FIGURES = ".png", ".pdf", ".svg"
 TABLES = {".md": "markdown", ".csv": "csv", ".tex": "latex"}
 

@@ -13,8 +13,10 @@ from jaxplore.cli.flags import (
     FigureFile,
     Format,
     Labels,
+    Math,
     Metric,
     Order,
+    Rank,
     RunFolders,
     Seeds,
     Variants,
@@ -24,7 +26,7 @@ from jaxplore.cli.flags import (
     show_table,
     style,
 )
-from jaxplore.config.numbers import parse_number
+from jaxplore.config.numbers import parse_number, split_list
 from jaxplore.errors import UsageError
 
 
@@ -32,12 +34,14 @@ def table(
     runs: RunFolders,
     out: Annotated[Path | None, Option(metavar="FILE", help="A .md, .csv or .tex file.")] = None,
     format: Format = None,
+    rank: Rank = None,
     metric: Metric = "return_mean",
     threshold: Annotated[float | None, Option(metavar="X", help="By default 90% of the best mean.")] = None,
     variant: Variants = None,
     seed: Seeds = None,
     labels: Labels = None,
     order: Order = None,
+    math: Math = False,
 ) -> None:
     """Compare runs by their final value, and by the frames that they took to reach a threshold."""
     opened = open_runs(runs, out, list(TABLES))
@@ -45,13 +49,15 @@ def table(
 
     format = format or TABLES[out.suffix.casefold() if out else ".md"]
     options = {"variant": variant, "seed": seeds_of(seed), **style(opened, labels, order)}
-    show_table(tables.table(opened, metric=metric, threshold=threshold, format=format, **options), out)
+    show_table(
+        tables.table(opened, metric=metric, threshold=threshold, format=format, rank=rank, math=math, **options), out
+    )
 
 
 def plot(
     runs: RunFolders,
     out: FigureFile = Path("curves.png"),
-    metric: Metric = "return_mean",
+    metric: Annotated[list[str] | None, Option(metavar="COLUMN", help="By default return_mean. It can repeat.")] = None,
     x: Annotated[str, Option("--x", metavar="frames|seconds")] = "frames",
     smooth: Annotated[int, Option(metavar="ROWS", help="Average each row with those before it.")] = 1,
     variant: Variants = None,
@@ -59,19 +65,22 @@ def plot(
     labels: Labels = None,
     colours: Colours = None,
     order: Order = None,
+    math: Math = False,
 ) -> None:
-    """Draw learning curves, with a panel per task and an interval over seeds."""
+    """Draw learning curves, with a panel per task and metric, and an interval over seeds."""
     opened = open_runs(runs, out, FIGURES)
     from jaxplore.analysis.figures import curves
 
     options = {"variant": variant, "seed": seeds_of(seed), **style(opened, labels, order, colours)}
-    save_figure(curves.plot(opened, metric=metric, x=x, smooth=smooth, **options), out)
+    metrics = [name for text in metric or ["return_mean"] for name in split_list(text)]
+    save_figure(curves.plot(opened, metric=metrics, x=x, smooth=smooth, math=math, **options), out)
 
 
 def compare(
     runs: RunFolders,
     out: Annotated[Path | None, Option(metavar="FILE", help="A table (.md, .csv, .tex) or a figure.")] = None,
     format: Format = None,
+    rank: Rank = None,
     as_json: Annotated[bool, Option("--json", help="Print every number as JSON.")] = False,
     metric: Metric = "return_mean",
     baseline: Annotated[str | None, Option(metavar="NAME", help="By default none, or else the last.")] = None,
@@ -81,6 +90,7 @@ def compare(
     labels: Labels = None,
     colours: Colours = None,
     order: Order = None,
+    math: Math = False,
 ) -> None:
     """Compare methods over tasks: interquartile means, performance profiles and the probability of improvement."""
     opened = open_runs(runs, out, [*TABLES, *FIGURES])
@@ -89,14 +99,14 @@ def compare(
     from jaxplore.analysis import comparison
 
     options: dict[str, Any] = {"metric": metric, "baseline": baseline, "bounds": dict(map(_bound, bounds or ()))}
-    options |= {"variant": variant, "seed": seeds_of(seed), **style(opened, labels, order, colours)}
+    options |= {"rank": rank, "variant": variant, "seed": seeds_of(seed), **style(opened, labels, order, colours)}
     if as_json:
         print(json.dumps(comparison.aggregates(opened, **options), indent=1))
     elif out and out.suffix.casefold() in FIGURES:
-        save_figure(comparison.profiles(opened, **options), out)
+        save_figure(comparison.profiles(opened, math=math, **options), out)
     else:
         format = format or TABLES[out.suffix.casefold() if out else ".md"]
-        show_table(comparison.compare(opened, format=format, **options), out)
+        show_table(comparison.compare(opened, format=format, math=math, **options), out)
 
 
 def _bound(item: str) -> tuple[str, Any]:

@@ -44,7 +44,7 @@ def train(
     config: Annotated[str | None, Argument(metavar="[PRESET | FILE.yaml]", show_default=False)] = None,
     env: Annotated[str | None, Option(metavar="ID", help="See `jaxplore list envs`.")] = None,
     bonus: Annotated[str | None, Option(metavar="NAME", help="See `jaxplore list bonuses`, or module:Class.")] = None,
-    learner: Annotated[str | None, Option(metavar="ppo|impala", help="By default ppo.")] = None,
+    learner: Annotated[str | None, Option(metavar="ppo|impala|pqn", help="Or module:Class. By default ppo.")] = None,
     seeds: Annotated[str | None, Option(metavar="0,1,2", help="A list, or a range such as 0-4.")] = None,
     frames: Annotated[str | None, Option(metavar="N", help="The budget per seed, such as 2e6 or 2M.")] = None,
     settings: Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Set a config key.")] = None,

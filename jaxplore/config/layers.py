@@ -24,7 +24,7 @@ Source = str | Path | Mapping[str, Any] | None
 
 RUN_KEYS = "out", "seeds", "log", "checkpoint", "devices", "eval"
 """These belong to the whole run, and all others to a variant."""
-_NAMED_SECTIONS = "bonus", "learner", "network.encoder", "bonus.network.encoder"
+_NAMED_SECTIONS = "bonus", "learner", "starts", "network.encoder", "bonus.network.encoder"
 NAME_KEYS = {"env": "env.id"} | {section: f"{section}.name" for section in _NAMED_SECTIONS}
 """The sections whose other keys depend on a name, and the key of that name."""
 _MAX_SECTIONS = 6
@@ -124,7 +124,7 @@ def flatten(
         if isinstance(value, Mapping) and (not key.startswith(PREFIX) or _is_section_of_arguments(key, value)):
             found = flatten(value, f"{key}.", is_sweep=is_sweep, on_repeat=on_repeat)
         else:
-            is_empty_section = value is None and key in ("env", "bonus", "learner", "network", *RUN_KEYS[1:])
+            is_empty_section = value is None and key in ("env", "bonus", "learner", "starts", "network", *RUN_KEYS[1:])
             found = {} if is_empty_section else {NAME_KEYS.get(key, key): value}
         for each in () if isinstance(mapping, WithMerge) else found:
             if each in layer and str(layer[each]) != str(found[each]):

@@ -5,14 +5,14 @@ import contextvars
 import importlib.util
 import sys
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from jaxplore.config.definitions import definition_of, lasting_digest
 from jaxplore.config.modules import Home, find, is_library, with_imports
-from jaxplore.config.options import Options
+from jaxplore.config.options import Options, validate
 from jaxplore.errors import UsageError, unknown
 
 Finder = Callable[[str], Home | None]
@@ -70,12 +70,12 @@ def section_of(key: str, instance: Options) -> dict[str, Any]:
     settings = instance.model_dump()
     if key == "env":
         return {"id": name_of(kind), **settings}
-    if key == "bonus" and (not is_ours or not settings.get("name") or ":" in settings["name"]):
+    if key in ("bonus", "learner", "starts") and (not is_ours or not settings.get("name") or ":" in settings["name"]):
         return {**instance.model_dump(exclude_unset=True), "name": name_of(kind)}
-    if not is_ours and key.partition(".")[0] in ("learner", "network"):
+    if not is_ours and key.partition(".")[0] == "network":
         raise UsageError(
-            f"{key} cannot be a {kind.__name__}: a class of your own can be a task, a bonus or an encoder, but not a "
-            f"{key}. Give its settings as a dict."
+            f"{key} cannot be a {kind.__name__}: a class of your own can be a task, a bonus, a learner, `starts` "
+            "or an encoder. Give these settings as a dict."
         )
     return settings
 
@@ -165,3 +165,23 @@ def load_class(name: str, *bases: type) -> Any:
         wanted = " or ".join(f"{base.__module__.partition('.')[0]}'s {base.__name__}" for base in bases)
         raise UsageError(f"{name!r} must be a subclass of {wanted}.")
     return found
+
+
+def find_class(section: str, given: Any, registry: Mapping[str, type], base: type) -> tuple[str, Any]:
+    """The usual spelling of a section's `name`, and the class of ours or of the user's that it stands for."""
+    if given is None:
+        raise UsageError(f"{section}.name is empty. Give a name, such as `{next(iter(registry))}`.")
+    if ":" not in (typed := str(given).strip()):
+        if (name := typed.casefold().replace("_", "-")) not in registry:
+            raise unknown(section, typed, registry)
+        return name, registry[name]
+    own_class = load_class(typed, base)
+    if missing := ", ".join(sorted(own_class.__abstractmethods__)):
+        raise UsageError(f"{typed!r} must define: {missing}.")
+    return typed, own_class
+
+
+def from_registry(section: str, settings: Mapping[str, Any], registry: Mapping[str, type], base: type) -> Any:
+    """Validate a section whose `name` decides its other keys."""
+    name, found = find_class(section, settings["name"], registry, base)
+    return validate(found, {**settings, "name": name}, section, name)

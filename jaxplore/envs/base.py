@@ -70,18 +70,18 @@ class Env(Options):
         return states, obs, jnp.ones(count, bool)
 
     def reseed(self, state: PyTree, obs: Array, key: Key) -> tuple[PyTree, Array]:
-        """Give a level a new random state, so that episodes on one of the fixed `env.num_levels` levels can differ.
+        """Give a level a new random state, so that episodes can differ on a fixed level or from a stored state.
 
         Override it if the state holds a random key. The default changes nothing.
 
         Args:
-            state: A state from `reset`.
-            obs: The observation from the same call.
+            state: A state from `reset`, or one that `starts` returns to.
+            obs: The observation at `state`.
             key: A JAX random key.
 
         Returns:
             The state of the same level, with its random key replaced.
-            Its first observation.
+            Its observation.
         """
         return state, obs
 

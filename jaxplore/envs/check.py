@@ -83,8 +83,8 @@ def _check_pure(given: Env) -> None:
 
 
 class _WithPlaces(DeviceVector):
-    def _sense(self, states: Any, obs: Array) -> dict[str, Array]:
-        return {**super()._sense(states, obs), "place": jax.vmap(self.env.place)(states)}
+    def sense(self, states: Any, obs: Array) -> dict[str, Array]:
+        return {**super().sense(states, obs), "place": jax.vmap(self.env.place)(states)}
 
 
 def _same(a: Any, b: Any) -> bool:

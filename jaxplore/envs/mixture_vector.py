@@ -3,15 +3,14 @@
 import dataclasses
 import functools
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jaxplore.envs.vector import DeviceState, DeviceVector, Percept, VectorStep
+from jaxplore.envs.vector import DeviceState, DeviceVector, OnDevice, Percept, VectorStep
 from jaxplore.errors import UsageError
 from jaxplore.maths.hashing import stream
 from jaxplore.types import Array, Key, PyTree, Spec, select
@@ -38,14 +37,13 @@ class MixtureState(NamedTuple):
 
 
 @dataclass(frozen=True)
-class MixtureVector:
+class MixtureVector(OnDevice):
     vectors: tuple[DeviceVector, ...]
     names: tuple[str, ...]
     weights: np.ndarray
     """[stages, tasks]."""
     switches: np.ndarray
     """The unrolls after which each later stage begins."""
-    notices: ClassVar[tuple[str, ...]] = ()
 
     @functools.cached_property
     def spec(self) -> Spec:
@@ -63,9 +61,6 @@ class MixtureVector:
         joined["extent"] *= all(spec.extent for spec in specs)
         return dataclasses.replace(first, **joined, tasks=self.names)
 
-    def running(self, seeds: int, restarts: int = 0) -> AbstractContextManager[Callable[[], None]]:
-        return nullcontext(lambda: None)
-
     def _draw(self, unrolls: Array, dice: Array) -> Array:
         """A task for each environment, by the weights of the present stage."""
         shares = np.cumsum(self.weights, 1) / self.weights.sum(1, keepdims=True)
@@ -80,12 +75,6 @@ class MixtureVector:
         unrolls, dice = jnp.int32(0), jax.random.bits(dice_key, dtype=jnp.uint32)
         playing = self._draw(unrolls, dice)
         return MixtureState(states, percepts, playing, unrolls, dice), levels, _of_each(playing, percepts)
-
-    def start(self, numbers: Array) -> tuple[Any, Any, Percept]:
-        raise UsageError("A mixture has no numbered levels. Each of its tasks has.")
-
-    def restart(self, state: Any, percept: Percept, numbers: Array, chosen: Array) -> tuple[Any, Percept]:
-        raise UsageError("A mixture has no numbered levels. Each of its tasks has.")
 
     def restock(self, state: MixtureState, levels: Any, key: Key) -> tuple[MixtureState, Any]:
         dice_key, *keys = jax.random.split(key, 1 + len(self.vectors))

@@ -59,6 +59,11 @@ class EnvOptions(Options):
         return self.sensors is ALL_SENSORS
 
     @property
+    def has_milestones(self) -> bool:
+        """Whether its actions are MiniGrid's, and its view is clear enough to read keys and doors from."""
+        return False
+
+    @property
     def figure_sensors(self) -> tuple[str, ...]:
         """The sensors that figures may read, but bonuses may not."""
         return ("pose", "world") if self.sensors is ALL_SENSORS else ()

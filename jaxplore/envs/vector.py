@@ -103,8 +103,23 @@ class DeviceState(NamedTuple):
     steps: Array
 
 
+class OnDevice:
+    """What the vectors without a simulator share. Those that only training steps have no numbered levels."""
+
+    notices: ClassVar[tuple[str, ...]] = ()
+
+    def running(self, seeds: int, restarts: int = 0) -> AbstractContextManager[Callable[[], None]]:
+        return nullcontext(lambda: None)
+
+    def start(self, numbers: Array) -> tuple[Any, Any, Percept]:
+        raise NotImplementedError
+
+    def restart(self, state: Any, percept: Percept, numbers: Array, chosen: Array) -> tuple[Any, Percept]:
+        raise NotImplementedError
+
+
 @dataclass(frozen=True)
-class DeviceVector:
+class DeviceVector(OnDevice):
     """`num_envs` copies of an on-device Env.
 
     Under `vmap` a conditional reset would run the level generator on every step. So the environments share a
@@ -118,11 +133,13 @@ class DeviceVector:
     sensors: tuple[str, ...] = ()
     obs_dtype: str | None = None
     """The dtype of a vector observation, if it is not float32."""
-    notices: ClassVar[tuple[str, ...]] = ()
+    has_any_length: bool = False
+    """Whether episodes may begin part of the way through, so that the task's bounds on their length do not hold."""
 
     @functools.cached_property
     def spec(self) -> Spec:
-        return dataclasses.replace(self.env.spec, obs_dtype=self.obs_dtype) if self.obs_dtype else self.env.spec
+        spec = dataclasses.replace(self.env.spec, obs_dtype=self.obs_dtype) if self.obs_dtype else self.env.spec
+        return dataclasses.replace(spec, min_steps=1, truncates_early=True) if self.has_any_length else spec
 
     @property
     def _most_used(self) -> int:
@@ -132,10 +149,7 @@ class DeviceVector:
     def _batch(self) -> int:
         return max(4, self.num_envs // 4)
 
-    def running(self, seeds: int, restarts: int = 0) -> AbstractContextManager[Callable[[], None]]:
-        return nullcontext(lambda: None)
-
-    def _sense(self, states: PyTree, obs: Array) -> Sensors:
+    def sense(self, states: PyTree, obs: Array) -> Sensors:
         readings = jax.vmap(lambda *both: {name: self.env.sense(name, *both) for name in self.sensors})(states, obs)
         if self.spec.has_action_mask:
             readings[ACTION_MASK] = jax.vmap(self.env.action_mask)(states).astype(bool)
@@ -147,7 +161,7 @@ class DeviceVector:
 
         def attempt(key: Key) -> tuple[Episode, Array]:
             states, obs, succeeded = self.env.reset_many(key, self._batch)
-            return Episode(states, Percept(obs, self._sense(states, obs))), succeeded
+            return Episode(states, Percept(obs, self.sense(states, obs))), succeeded
 
         return jax.jit(attempt)
 
@@ -177,7 +191,7 @@ class DeviceVector:
 
         def episodes(keys: Key) -> Episode:
             states, obs = jax.vmap(self.env.reset)(keys)
-            return Episode(states, Percept(obs, self._sense(states, obs)))
+            return Episode(states, Percept(obs, self.sense(states, obs)))
 
         return jax.jit(episodes)
 
@@ -230,7 +244,7 @@ class DeviceVector:
         envs, step = jax.vmap(self.env.step)(state.envs, actions)
         steps = state.steps + 1
         step = step._replace(truncated=step.truncated | (steps >= self.spec.max_steps))
-        sensors = self._sense(envs, step.obs)
+        sensors = self.sense(envs, step.obs)
         done = step.terminated | step.truncated
         if active is not None:
             envs, steps = select(active, (envs, steps), (state.envs, state.steps))

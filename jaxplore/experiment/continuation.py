@@ -67,11 +67,13 @@ def as_resumed(config: Config, saved: Config) -> Config:
         raise refuse(f"the run has seed {missing[0]}, which is now left out")
     if config.log.every_frames != saved.log.every_frames:
         raise refuse(f"log.every_frames was {saved.log.every_frames}, and is now {config.log.every_frames}")
-    if saved.eval.every_frames and config.eval.every_frames and config.eval.episodes != saved.eval.episodes:
-        raise refuse(f"eval.episodes was {saved.eval.episodes}, and is now {config.eval.episodes}")
-    exploration = saved.log.exploration  # Counts since the start cannot begin later.
-    if config.log.exploration not in (None, exploration):
-        raise refuse(f"log.exploration was {exploration}, and is now {config.log.exploration}")
+    for key in ("episodes", "greedy") if saved.eval.every_frames and config.eval.every_frames else ():
+        if (was := getattr(saved.eval, key)) != (now := getattr(config.eval, key)):
+            raise refuse(f"eval.{key} was {was}, and is now {now}")
+    logged = saved.log.model_dump(include={"exploration", "endings"})  # Their state is a part of each checkpoint.
+    for key, now in config.log.model_dump(include=set(logged), exclude_unset=True, exclude_none=True).items():
+        if now != logged[key]:
+            raise refuse(f"log.{key} was {logged[key]}, and is now {now}")
 
     added = dict(config.variants)
     variants = {}
@@ -85,7 +87,7 @@ def as_resumed(config: Config, saved: Config) -> Config:
             raise refuse(difference + (f", in variant {name!r}" if name != "default" else ""))
         variants[name] = _with_horizons(added.pop(label), old)
     variants |= {name: _with_horizons(variant) for name, variant in added.items()}
-    log = config.log.model_copy(update={"exploration": exploration})
+    log = config.log.model_copy(update=logged)
     return config.model_copy(update={"variants": variants, "log": log})
 
 

@@ -31,6 +31,8 @@ class LogOptions(Options):
     exploration: bool | None = None
     """Logs `area_seen` and the distinct states and observations, for every bonus. By default a simulator on the host
     logs only what needs no further sensor."""
+    endings: bool = True
+    """Logs `failure_rate` and `timeout_rate`, and on MiniGrid milestones such as `key_taken`."""
 
 
 class EvalOptions(Options):
@@ -38,6 +40,8 @@ class EvalOptions(Options):
     """Evaluates on held-out levels at least this often, and at the end. It adds `eval_return_mean` and its like."""
     episodes: Annotated[int, Field(ge=1, le=4096)] = 32
     """How many each seed then plays, on each task."""
+    greedy: bool = False
+    """Takes the most likely action in those episodes, instead of sampling one."""
 
 
 class CheckpointOptions(Options):
@@ -126,7 +130,7 @@ def validated(experiment: Experiment) -> Config:
         run = run.model_copy(update={"log": run.log.model_copy(update={"every_frames": run.eval.every_frames})})
 
     if not run.eval.every_frames and run.eval != EvalOptions():
-        experiment.notices.append("eval.episodes does nothing unless eval.every_frames is set.")
+        experiment.notices.append("The keys of eval do nothing unless eval.every_frames is set.")
 
     names, points = list(experiment.variants) or [""], experiment.sweep_points()
     check_limits(variants=len(names) * len(points))

@@ -42,9 +42,9 @@ def _dropped(name: str, arm: Arm) -> Iterator[str]:
 def _left_out(arm: Arm) -> Iterator[str]:
     for key, reason in arm.left_out.items():
         if reason:
-            yield f"The arm {_swept_names(arm)} goes without the {key} that was set. {reason}"
+            yield f"The variant {_swept_names(arm)} goes without the {key} that was set. {reason}"
     if lacking := [key for key, reason in arm.left_out.items() if not reason]:
-        yield f"The arm {_swept_names(arm)} goes without {_listed(lacking)}, which it does not have."
+        yield f"The variant {_swept_names(arm)} goes without {_listed(lacking)}, which it does not have."
 
 
 def _overridden_formulas(arms: list[Arm]) -> Iterator[str]:
@@ -55,8 +55,8 @@ def _overridden_formulas(arms: list[Arm]) -> Iterator[str]:
         if len(set(usual.values())) > 1:
             own = _listed(f"{value} for {bonus}" for bonus, value in usual.items())
             if key == _NAMES_THE_METHOD:
-                raise UsageError(f"{key} sets these arms' methods apart: {own}. It cannot be set for all. Remove it.")
-            yield f"{key}={holders[0].values[key]} holds in these arms, although it sets their methods apart: {own}."
+                raise UsageError(f"{key} sets these methods apart: {own}. It cannot be set for all. Remove it.")
+            yield f"{key}={holders[0].values[key]} holds in these variants, but it sets their methods apart: {own}."
 
 
 def _differing_defaults(arms: list[Arm]) -> Iterator[str]:
@@ -72,7 +72,7 @@ def _differing_defaults(arms: list[Arm]) -> Iterator[str]:
             f"{key} is " + _listed(f"{value} for {_swept_names(arm)}" for value, arm in values.items())
             for key, values in differing.items()
         )
-        yield f"The arms also differ in their defaults: {'; '.join(parts)}. Set a key to make it the same in all."
+        yield f"The variants also differ in their defaults: {'; '.join(parts)}. Set a key to make it the same in all."
 
 
 def _is_part_of_what_is_swept(key: str, arm: Arm) -> bool:

@@ -18,6 +18,8 @@ from jaxplore.learners import learner_from
 from jaxplore.learners.base import Learner
 from jaxplore.learners.ppo import PPO
 from jaxplore.networks.policy import NetworkOptions
+from jaxplore.starts import starts_from
+from jaxplore.starts.base import Fresh, Starts
 
 SENSORLESS_BONUS = "noveld"
 _TWO_EPOCHS = {"epochs": 2, "lr": 3e-3, "barrier": 0.02}
@@ -53,6 +55,7 @@ class Variant(_OwnKeys):
     bonus: SerializeAsAny[Bonus]
     learner: SerializeAsAny[Learner]
     network: NetworkOptions = NetworkOptions()
+    starts: SerializeAsAny[Starts] = Fresh()
 
     @property
     def updates(self) -> int:
@@ -67,8 +70,8 @@ def variant_from(layer: Layer, notify: Callable[[str], None]) -> Variant:
     """Validate each section of one variant's settings, and fill in the defaults that depend on the others."""
     _refuse_unknown_sections(layer)
     settings = nest(layer)
-    env_keys, bonus_keys, learner_keys, network_keys = (
-        settings.pop(section, {}) for section in ("env", "bonus", "learner", "network")
+    env_keys, bonus_keys, learner_keys, network_keys, starts_keys = (
+        settings.pop(section, {}) for section in ("env", "bonus", "learner", "network", "starts")
     )
     own = validate(_OwnKeys, settings)
     env = env_options(env_keys, **{"end_on_success": False} if own.task_agnostic else {})
@@ -85,8 +88,10 @@ def variant_from(layer: Layer, notify: Callable[[str], None]) -> Variant:
     if env.runs_on_host and isinstance(learner, PPO):
         learner = _with_defaults(learner, _TWO_EPOCHS)
     bonus = _with_defaults(bonus, _bonus_defaults(bonus, env, learner))
-    network = validate(NetworkOptions, network_keys, "network")
-    variant = Variant.model_construct(**dict(own), env=env, bonus=bonus, learner=learner, network=network)
+    network, starts = validate(NetworkOptions, network_keys, "network"), starts_from(starts_keys)
+    variant = Variant.model_construct(
+        **dict(own), env=env, bonus=bonus, learner=learner, network=network, starts=starts
+    )
     _refuse_conflicts(variant)
     return variant
 
@@ -100,7 +105,7 @@ def _bonus_defaults(bonus: Bonus, env: EnvOptions, learner: Learner) -> dict[str
     defaults: dict[str, Any] = dict(_BONUS_WITH_TWO_EPOCHS) if env.runs_on_host else {}
     # Where nothing says that the task is solved, a bonus that stayed would pull the final agent away from it.
     if bonus.fade != "none" and not all(task.reports_success for task in env.each_task()):
-        defaults |= {"fade_floor": 0.0, "fade_share": 0.5}
+        defaults["fade_floor"] = 0.0
     defaults = {key: value for key, value in defaults.items() if not bonus.has_own_default(key)}
     if isinstance(bonus, LearnedBonus):
         defaults["minibatches"] = min(bonus.minibatches, learner.num_envs)
@@ -136,6 +141,10 @@ def _refuse_conflicts(variant: Variant) -> None:
         raise UsageError("learner.clip_reward clips a sum that bonus.separate_value keeps apart. Choose one.")
     if isinstance(bonus, LearnedBonus) and bonus.minibatches > learner.num_envs:
         raise UsageError(f"bonus.minibatches ({bonus.minibatches}) exceeds learner.num_envs ({learner.num_envs}).")
+    if not isinstance(variant.starts, Fresh) and (variant.env.runs_on_host or len(variant.env.each_task()) > 1):
+        raise UsageError(
+            f"starts={variant.starts.name} sets the state of one task on the device, and {variant.env.id} is not one."
+        )
     if variant.init_variant and not variant.init:
         raise UsageError("init_variant picks from a run, so set init too.")
     if (levels := variant.env.levels).size and levels.start + levels.size > FIRST_HELD_OUT:

@@ -1,19 +1,19 @@
-"""The learners, and the return estimators under them."""
+"""The learners, and what a learner of your own is written with. See docs/extending.md."""
 
 from collections.abc import Mapping
 from typing import Any
 
-from jaxplore.config.options import validate
-from jaxplore.errors import unknown
-from jaxplore.learners.base import Learner
+from jaxplore.config.plugins import from_registry
+from jaxplore.learners.base import Experience, Learner, LearnerState, Schedule
 from jaxplore.learners.impala import Impala
 from jaxplore.learners.ppo import PPO
+from jaxplore.learners.pqn import PQN
+from jaxplore.networks.policy import Outputs, Policy
 
-LEARNERS: dict[str, type[Learner]] = {"ppo": PPO, "impala": Impala}
+__all__ = ["Experience", "LearnerState", "Outputs", "Policy", "Schedule"]
+
+LEARNERS: dict[str, type[Learner]] = {"ppo": PPO, "impala": Impala, "pqn": PQN}
 
 
 def learner_from(settings: Mapping[str, Any]) -> Learner:
-    typed = str(settings.get("name", "ppo")).strip()
-    if (name := typed.casefold()) not in LEARNERS:
-        raise unknown("learner", typed, LEARNERS)
-    return validate(LEARNERS[name], {**settings, "name": name}, "learner", name)
+    return from_registry("learner", {"name": "ppo", **settings}, LEARNERS, Learner)

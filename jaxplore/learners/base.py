@@ -1,15 +1,17 @@
-"""The interface of a learner, and what PPO and IMPALA share."""
+"""The interface of a learner."""
 
-import math
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import Annotated, NamedTuple
+from typing import Annotated, ClassVar, NamedTuple
 
+import jax
 import jax.numpy as jnp
 import optax
 from pydantic import Field
 
 from jaxplore.config.options import Count, Fraction, Frames, Weight
+from jaxplore.learners.bootstrap import BonusHorizon, bootstrapping
+from jaxplore.learners.returns import gae
 from jaxplore.networks.optimiser import OptimiserOptions, clipped, descent
 from jaxplore.networks.policy import Memory, Outputs, Policy
 from jaxplore.types import Array, Key, Metrics, PyTree, Trajectory
@@ -17,58 +19,82 @@ from jaxplore.types import Array, Key, Metrics, PyTree, Trajectory
 Unroll = Annotated[int, Field(ge=1, le=4096)]
 Spread = Callable[[PyTree, int], PyTree]
 """A function that shards an axis of environments across the devices."""
-
-
-def unspread(tree: PyTree, axis: int) -> PyTree:
-    return tree
+unspread: Spread = jax.tree_util.Partial(lambda tree, axis: tree)
 
 
 class LearnerState(NamedTuple):
+    """Everything that a learner keeps from one update to the next. Checkpoints hold all of it."""
+
     params: PyTree
+    """The policy's parameters."""
     optimiser: optax.OptState
+    """The state of the optimiser that `Learner.descend` uses."""
     older_params: tuple[PyTree, ...] = ()
-    """Earlier versions, oldest first, for a learner whose actors lag."""
-    replay: PyTree = ()
-    """Past unrolls, for a learner that imitates itself."""
+    """Earlier versions of `params`, oldest first. If there are any, the oldest acts."""
+    extra: PyTree = ()
+    """Any other arrays, such as a target network or past unrolls."""
 
     @property
     def acting_params(self) -> PyTree:
         return self.older_params[0] if self.older_params else self.params
 
     def with_weights(self, weights: PyTree) -> "LearnerState":
-        """Load `weights` into a state that has not been trained yet. Layers that `weights` lacks stay as they are."""
+        # For a state that has not been trained yet. Layers that `weights` lacks stay as they are.
         params = self.params | weights
         return self._replace(params=params, older_params=(params,) * len(self.older_params))
 
 
-class BonusHorizon(NamedTuple):
-    """How the second value head, the bonus's own, differs from the first."""
-
-    discount: Array | float | None = None
-    following_obs: Array | None = None
-    """The next unroll's first observations [B, ...], set only if the head's returns continue across episodes."""
-
-
 class Experience(NamedTuple):
+    """One unroll, as a learner gets it."""
+
     trajectory: Trajectory
+    """What happened. Learn from `rewards`, because `trajectory.reward` lacks the bonus."""
     memory: Memory
-    """The policy's memory when the unroll began."""
+    """The policy's memory when the unroll began. Its arrays start with the axis `[B]`."""
     acting: Outputs
+    """What the policy computed while it acted."""
     rewards: Array
-    """What to learn from, [T, B, value heads]."""
+    """The task's scaled reward plus the weighted bonus, `[T, B, heads]`. With 2 heads, the bonus is the second."""
     bonus_horizon: BonusHorizon = BonusHorizon()
+    spread: Spread = unspread
+
+    def of_envs(self, arrays: PyTree, envs: Array, axis: int = 1) -> PyTree:
+        """Take a minibatch of environments. Under `devices.split=envs`, it is spread over the devices.
+
+        Args:
+            arrays: Any pytree, such as `trajectory` or `memory`.
+            envs: The indices of the environments to take, `[b]`.
+            axis: The axis of the environments, which is 1 in `[T, B, ...]` and 0 in `memory`.
+
+        Returns:
+            The same pytree, with `b` rows along that axis.
+        """
+        return self.spread(jax.tree.map(lambda leaf: leaf[:, envs] if axis else leaf[envs], arrays), axis)
 
 
 class Schedule(NamedTuple):
-    """What changes as training goes on."""
+    """What changes as training goes on. Each is a scalar."""
 
     lr: Array | float
-    barrier: Array | float
+    """The present learning rate."""
+    elapsed: Array | float = 0.0
+    """The share of `learner.decay_frames` that has passed. It passes 1 if frames are added to a finished run."""
+    progress: Array | float = 0.0
+    """From 0 to 1: the recent success rate, or the share of the frames where the task has reported no success."""
 
 
 class Learner(OptimiserOptions):
-    name: str = "ppo"
-    """The learning algorithm: `ppo` or `impala`."""
+    """The base class of learners, which train the policy and say how it acts.
+
+    A subclass defines `update`. It may also define `behaviour` and `init`, and set `acts_greedily`. The methods are
+    pure functions that run under `jit`. In shapes, T is the length of an unroll and B is the number of environments.
+
+    Each annotated field is both a keyword argument of the constructor and a key of a config's `learner` section. Float
+    options are traced, so they must not set a shape or be tested with `if`.
+    """
+
+    name: str = ""
+    """The learning algorithm: `ppo`, `impala`, `pqn`, or `FILE.py:Class` for your own."""
     lr: Weight = 4e-3
     num_envs: Count = 64
     """The number of parallel environments for each seed."""
@@ -83,13 +109,6 @@ class Learner(OptimiserOptions):
     passed."""
     gamma: Fraction = 0.99
     """The discount factor."""
-    entropy: Weight = 0.005
-    """The weight of the entropy bonus."""
-    barrier: Weight = 0.012
-    """The weight of a log-barrier term, the mean log-probability of all actions, which keeps rare actions from dying
-    out. The weight decays as the success rate rises."""
-    value_coef: Weight = 4.0
-    """The weight of the value loss, which is half the squared error."""
     bootstrap_timeouts: bool = True
     """Bootstraps from the value function when an episode times out. If false, a timeout counts as a terminal state, as
     in the papers' code."""
@@ -100,6 +119,10 @@ class Learner(OptimiserOptions):
     clip_task_reward: bool = False
     """Clips the task's own reward to [-1, 1], as is usual on Atari. Logged returns are not clipped."""
 
+    acts_greedily: ClassVar[bool] = False
+    """Whether the trained agent takes the action with the highest logit, instead of sampling. Set it if the logits are
+    Q-values. It applies to evaluation, figures, a loaded agent and an export."""
+
     @property
     def frames_per_update(self) -> int:
         return self.num_envs * self.unroll
@@ -108,78 +131,94 @@ class Learner(OptimiserOptions):
     def envs_per_gradient(self) -> int:
         return self.num_envs
 
-    def init(self, params: PyTree) -> LearnerState:
+    def init(self, policy: Policy, params: PyTree, obs: Array) -> LearnerState:
+        """Create the state. To keep arrays of your own, call this method and replace the `extra` of its result.
+
+        Args:
+            policy: The network.
+            params: Its untrained parameters.
+            obs: One observation, for a learner that stores some.
+
+        Returns:
+            The `LearnerState`.
+        """
         return LearnerState(params, descent(self, self.lr).init(params))
 
-    def start_replay(self, policy: Policy, obs: Array) -> PyTree:
-        """What `LearnerState.replay` starts as, given one observation."""
-        return ()
+    def behaviour(self, logits: Array, legal: Array, schedule: Schedule) -> Array:
+        """Say how to act during training. The default samples from the policy's own logits.
+
+        Args:
+            logits: The action head's outputs at one step, `[B, actions]`.
+            legal: The task's action mask, bool `[B, actions]`. It is all true if the task has none.
+            schedule: The present `Schedule`.
+
+        Returns:
+            The logits to sample from, `[B, actions]`. Illegal actions are masked afterwards.
+        """
+        return logits
 
     @abstractmethod
     def update(
-        self, policy: Policy, state: LearnerState, experience: Experience, schedule: Schedule, key: Key, spread: Spread
+        self, policy: Policy, state: LearnerState, experience: Experience, schedule: Schedule, key: Key
     ) -> tuple[LearnerState, Metrics]:
-        """Learn from one unroll."""
+        """Learn from one unroll.
 
-    def schedule(self, decayed: Array, progress: Array | float) -> Schedule:
-        """`decayed` is the share of `decay_frames` that has passed, and `progress` is as a rule the success rate."""
-        lr = self.lr * (1 - jnp.minimum(decayed, 1) * (1 - self.final_lr_fraction))
-        # A rate of zero would waste the frames that are added to a finished run. Each restart is twice as long.
-        mantissa, restarts = jnp.frexp(jnp.maximum(decayed, 1.0))
-        restarted = self.lr * 2 * (1 - mantissa) / 2.0**restarts
-        lr = jnp.where((decayed >= 1) & (self.final_lr_fraction == 0), restarted, lr)
-        return Schedule(lr, self.barrier * (1 - progress))
+        Args:
+            policy: The network. `policy.replay` runs it over the unroll.
+            state: The state from `init`, or from the previous call.
+            experience: The unroll.
+            schedule: The present `Schedule`.
+            key: A JAX random key.
+
+        Returns:
+            The next state, with the same structure, shapes and dtypes as `state`.
+            Scalars to log, by name.
+        """
+
+    def advantages(self, policy: Policy, params: PyTree, experience: Experience, lam: Array | float) -> Array:
+        """Estimate advantages by GAE. Adding `experience.acting.values` to them gives the lambda-returns.
+
+        Timeouts bootstrap from the true next observation, and nothing leaks in from the next episode.
+
+        Args:
+            policy: The network.
+            params: The parameters that give the values of observations past the unroll or past a timeout.
+            experience: The unroll.
+            lam: Lambda, from 0 for one-step errors to 1 for whole returns.
+
+        Returns:
+            The advantages, `[T, B, heads]`.
+        """
+        arguments = self.bootstrapping(
+            policy, params, experience.trajectory, experience.acting, experience.bonus_horizon
+        )
+        return gae(rewards=experience.rewards, lam=lam, **arguments)
 
     def descend(self, state: LearnerState, gradient: PyTree, schedule: Schedule) -> tuple[LearnerState, Array]:
-        """The state after one step, and the norm that the gradient had before it was clipped."""
+        """Clip a gradient to `max_grad_norm`, and take one step of `optimiser` at the scheduled rate.
+
+        Args:
+            state: The present state.
+            gradient: The gradient of a loss with respect to `state.params`.
+            schedule: The present `Schedule`.
+
+        Returns:
+            The state after the step.
+            The norm that the gradient had before it was clipped.
+        """
         gradient, norm = clipped(gradient, self.max_grad_norm)
         steps, optimiser = descent(self, schedule.lr).update(gradient, state.optimiser)
         return state._replace(params=optax.apply_updates(state.params, steps), optimiser=optimiser), norm
 
-    def total_loss(
-        self, policy: Policy, policy_loss: Array, outputs: Outputs, targets: Array, schedule: Schedule
-    ) -> tuple[Array, Metrics]:
-        entropy, barrier = policy.distribution.entropy_and_barrier(outputs.logits)
-        value_loss = 0.5 * jnp.square(outputs.values - targets).sum(-1).mean()
-        loss = policy_loss + self.value_coef * value_loss - self.entropy * entropy - schedule.barrier * barrier
-        return loss, {"policy_loss": policy_loss, "value_loss": value_loss, "entropy": entropy}
+    def schedule(self, elapsed: Array, progress: Array | float) -> Schedule:
+        lr = self.lr * (1 - jnp.minimum(elapsed, 1) * (1 - self.final_lr_fraction))
+        # A rate of zero would waste the frames that are added to a finished run. Each restart is twice as long.
+        mantissa, restarts = jnp.frexp(jnp.maximum(elapsed, 1.0))
+        restarted = self.lr * 2 * (1 - mantissa) / 2.0**restarts
+        lr = jnp.where((elapsed >= 1) & (self.final_lr_fraction == 0), restarted, lr)
+        return Schedule(lr, elapsed, progress)
 
     def bootstrapping(
         self, policy: Policy, params: PyTree, play: Trajectory, outputs: Outputs, horizon: BonusHorizon | None = None
     ) -> dict[str, Array]:
-        """The arguments that both return estimators take from an unroll."""
-        ended = (play.terminated if self.bootstrap_timeouts else play.done)[..., None]
-        next_values, continues = self._next_values(policy, params, play, outputs), ~play.done[..., None]
-        gamma: Array | float = self.gamma
-        is_bonus_head = jnp.arange(outputs.values.shape[-1]) == 1
-        if horizon and horizon.discount is not None:
-            gamma = jnp.where(is_bonus_head, horizon.discount, gamma)
-        if horizon and horizon.following_obs is not None:
-            last = policy.look(params, Memory(outputs.cores[-1], play.action[-1]), horizon.following_obs, play.done[-1])
-            following = jnp.concatenate([outputs.values[1:], last.values[None]])
-            next_values = jnp.where(is_bonus_head, following, next_values)
-            ended, continues = ended & ~is_bonus_head, continues | is_bonus_head
-        return {
-            "values": outputs.values,
-            "next_values": next_values,
-            "discounts": gamma * ~ended,
-            "continues": continues,
-        }
-
-    def _next_values(self, policy: Policy, params: PyTree, play: Trajectory, outputs: Outputs) -> Array:
-        """Return the value of each `next_obs`. Where the next step's value cannot be reused, run the policy again."""
-        steps, num_envs = play.first.shape
-        if play.spec.truncates_early and self.bootstrap_timeouts:
-            cores, actions, next_obs = (
-                x.reshape(-1, *x.shape[2:]) for x in (outputs.cores, play.action, play.next_obs)
-            )
-            every = policy.look(params, Memory(cores, actions), next_obs, jnp.zeros(len(actions), bool))
-            return every.values.reshape(outputs.values.shape)
-        most_timeouts = math.ceil(steps / play.spec.max_steps) if self.bootstrap_timeouts else 0
-        order = jnp.cumsum(play.truncated, 0)
-        timeouts = (order <= jnp.arange(most_timeouts)[:, None, None]).sum(1)
-        times = jnp.minimum(jnp.concatenate([timeouts, jnp.full((1, num_envs), steps)]), steps - 1)
-        where = times.ravel(), jnp.tile(jnp.arange(num_envs), len(times))
-        memory = Memory(outputs.cores[where], play.action[where])
-        extra = policy.look(params, memory, play.next_obs[where], jnp.zeros(times.size, bool))
-        return jnp.roll(outputs.values, -1, 0).at[where].set(extra.values)
+        return bootstrapping(policy, params, play, outputs, self.gamma, self.bootstrap_timeouts, horizon)

@@ -9,7 +9,7 @@ from pydantic import Field
 from jaxplore.config.options import Count, Options, Weight
 from jaxplore.maths.recurrence import decayed_sums
 from jaxplore.memory.replay import ReplayBuffer, ReplayState
-from jaxplore.networks.policy import Memory, Outputs, Policy
+from jaxplore.networks.policy import Memory, Outputs, Policy, Steps
 from jaxplore.types import Array, Key, PyTree, Trajectory
 
 _VALUE_WEIGHT = 0.1
@@ -25,6 +25,7 @@ class Rewarded(NamedTuple):
     returns: Array
     """The discounted reward of each step's episode, as far as the unroll goes. It leaves out the bonus."""
     action_mask: Array | None = None
+    policy_input: Array | None = None
 
 
 class SelfImitation(Options):
@@ -38,15 +39,16 @@ class SelfImitation(Options):
 
     def empty_replay(self, policy: Policy, obs: Array, steps: int) -> ReplayState:
         """`obs` is any one observation. An empty slot has no return, so nothing is learned from it."""
-        core, action = (leaf[0] for leaf in policy.initial_memory(1))
-        obs, actions = (jnp.zeros((steps, *x.shape), x.dtype) for x in (obs, action))
+        memory = jax.tree.map(lambda leaf: leaf[0], policy.initial_memory(1))
+        of_one_step = obs, memory.action, memory.policy_input
+        obs, actions, inputs = jax.tree.map(lambda x: jnp.zeros((steps, *x.shape), x.dtype), of_one_step)
         masks = jnp.ones((steps, policy.distribution.size), bool) if policy.spec.has_action_mask else None
-        blank = Rewarded(Memory(core, action), obs, jnp.zeros(steps, bool), actions, jnp.zeros(steps), masks)
+        blank = Rewarded(memory, obs, jnp.zeros(steps, bool), actions, jnp.zeros(steps), masks, inputs)
         return ReplayBuffer(self.replay_size).init(blank)
 
     def keep_rewarded(self, kept: ReplayState, play: Trajectory, memory: Memory, gamma: Array | float) -> ReplayState:
         returns = decayed_sums(gamma * ~play.done, play.reward, jnp.zeros_like(play.reward[0]), reverse=True)
-        unrolls = Rewarded(memory, *_swap_time((play.obs, play.first, play.action, returns, play.action_mask)))
+        unrolls = Rewarded(memory, returns=returns.T, **_swap_time(Steps.of(play))._asdict())
         unrolls = jax.tree.map(lambda leaf: leaf[None], unrolls)
         return ReplayBuffer(self.replay_size).add(kept, unrolls, where=(returns > 0).any(0)[None])
 
@@ -71,11 +73,11 @@ def _swap_time(tree: PyTree) -> PyTree:
 
 
 def replay_both(
-    policy: Policy, params: PyTree, memory: Memory, steps: tuple[Array, Array, Array, Array | None], past: Rewarded
+    policy: Policy, params: PyTree, memory: Memory, steps: Steps, past: Rewarded
 ) -> tuple[Outputs, Outputs]:
     """`policy.replay` of fresh `steps` and of `past` unrolls, as one batch."""
     fresh = len(memory.core)
     memory = jax.tree.map(lambda *both: jnp.concatenate(both), memory, past.memory)
-    past_steps = _swap_time((past.obs, past.first, past.action, past.action_mask))
-    outputs = policy.replay(params, memory, *jax.tree.map(lambda *both: jnp.concatenate(both, 1), steps, past_steps))
+    past_steps = _swap_time(Steps(past.obs, past.first, past.action, past.action_mask, past.policy_input))
+    outputs = policy.replay(params, memory, jax.tree.map(lambda *both: jnp.concatenate(both, 1), steps, past_steps))
     return jax.tree.map(lambda x: x[:, :fresh], outputs), jax.tree.map(lambda x: x[:, fresh:], outputs)

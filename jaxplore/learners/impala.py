@@ -7,7 +7,8 @@ import jax.numpy as jnp
 from pydantic import Field
 
 from jaxplore.config.options import Count, Positive, Weight
-from jaxplore.learners.base import Experience, Learner, LearnerState, Schedule, Spread, Unroll
+from jaxplore.learners.actor_critic import ActorCritic
+from jaxplore.learners.base import Experience, LearnerState, Schedule, Unroll
 from jaxplore.learners.diagnostics import approximate_kl, explained_variance
 from jaxplore.learners.returns import vtrace
 from jaxplore.networks.policy import Policy
@@ -17,7 +18,7 @@ _ROUNDING = 1e-5
 """The tolerance for rounding errors in importance ratios, which would be exactly 1 without lag."""
 
 
-class Impala(Learner):
+class Impala(ActorCritic):
     lag: Annotated[int, Field(ge=0, le=64)] = 1
     """How many updates the acting policy is behind the learning one."""
     rho_clip: Positive = 1.0
@@ -34,11 +35,11 @@ class Impala(Learner):
     barrier: Weight = 0.0
     value_coef: Weight = 0.5
 
-    def init(self, params: PyTree) -> LearnerState:
-        return super().init(params)._replace(older_params=(params,) * self.lag)
+    def init(self, policy: Policy, params: PyTree, obs: Array) -> LearnerState:
+        return super().init(policy, params, obs)._replace(older_params=(params,) * self.lag)
 
     def update(
-        self, policy: Policy, state: LearnerState, experience: Experience, schedule: Schedule, key: Key, spread: Spread
+        self, policy: Policy, state: LearnerState, experience: Experience, schedule: Schedule, key: Key
     ) -> tuple[LearnerState, Metrics]:
         gradient, metrics = jax.grad(self.loss, has_aux=True)(state.params, policy, experience, schedule)
         older_params = (*state.older_params, state.params)[1:]
@@ -46,8 +47,8 @@ class Impala(Learner):
         return state._replace(older_params=older_params), metrics | {"grad_norm": norm}
 
     def loss(self, params: PyTree, policy: Policy, experience: Experience, schedule: Schedule) -> tuple[Array, Metrics]:
-        play, memory, acting, rewards, horizon = experience
-        outputs = policy.replay(params, memory, play.obs, play.first, play.action, play.action_mask)
+        play, memory, acting, rewards, horizon, _ = experience
+        outputs = policy.replay(params, memory, play)
         log_chosen = policy.distribution.log_probability(outputs.logits, play.action)
         log_ratios = jax.lax.stop_gradient(log_chosen) - policy.distribution.log_probability(acting.logits, play.action)
         targets, advantages = vtrace(

@@ -8,26 +8,24 @@ import jax.numpy as jnp
 from pydantic import model_validator
 
 from jaxplore.config.options import Count, Fraction, Positive
-from jaxplore.learners.base import Experience, Learner, LearnerState, Schedule, Spread
+from jaxplore.learners.actor_critic import ActorCritic
+from jaxplore.learners.base import Experience, LearnerState, Schedule
 from jaxplore.learners.diagnostics import approximate_kl, explained_variance
 from jaxplore.learners.imitation import Rewarded, SelfImitation, replay_both
-from jaxplore.learners.returns import gae
 from jaxplore.maths.packing import Row
-from jaxplore.networks.policy import Memory, Policy
+from jaxplore.networks.policy import Memory, Policy, Steps
 from jaxplore.types import Array, Key, Metrics, PyTree
 
 
 class Samples(NamedTuple):
-    obs: Array
-    first: Array
-    action: Array
+    steps: Steps
     log_probability: Array
     advantage: Array
     target: Array
-    action_mask: Array | None = None
 
 
-class PPO(SelfImitation, Learner):
+class PPO(SelfImitation, ActorCritic):
+    name: str = "ppo"
     epochs: Count = 1
     """The number of passes over each unroll."""
     minibatches: Count = 4
@@ -49,37 +47,35 @@ class PPO(SelfImitation, Learner):
     def envs_per_gradient(self) -> int:
         return self.num_envs // self.minibatches
 
-    def start_replay(self, policy: Policy, obs: Array) -> PyTree:
-        return self.empty_replay(policy, obs, self.unroll) if self.replays else ()
+    def init(self, policy: Policy, params: PyTree, obs: Array) -> LearnerState:
+        state = super().init(policy, params, obs)
+        return state._replace(extra=self.empty_replay(policy, obs, self.unroll)) if self.replays else state
 
     def update(
-        self, policy: Policy, state: LearnerState, experience: Experience, schedule: Schedule, key: Key, spread: Spread
+        self, policy: Policy, state: LearnerState, experience: Experience, schedule: Schedule, key: Key
     ) -> tuple[LearnerState, Metrics]:
-        play, memory, acting, rewards, horizon = experience
-        bootstrapping = self.bootstrapping(policy, state.params, play, acting, horizon)
-        advantages = gae(rewards=rewards, lam=self.gae_lambda, **bootstrapping)
+        play, memory, acting, *_ = experience
+        advantages = self.advantages(policy, state.params, experience, self.gae_lambda)
         log_chosen = policy.distribution.log_probability(acting.logits, play.action)
-        targets = advantages + acting.values
-        samples = Samples(play.obs, play.first, play.action, log_chosen, advantages.sum(-1), targets, play.action_mask)
+        samples = Samples(Steps.of(play), log_chosen, advantages.sum(-1), advantages + acting.values)
 
         def step(state: LearnerState, now: tuple[Array, Rewarded | None]) -> tuple[LearnerState, Row]:
             envs, past = now
-            minibatch = spread(jax.tree.map(lambda leaf: leaf[:, envs], samples), 1)
-            start = spread(jax.tree.map(lambda leaf: leaf[envs], memory), 0)
+            minibatch, start = experience.of_envs(samples, envs), experience.of_envs(memory, envs, axis=0)
             gradient, metrics = jax.grad(self.loss, has_aux=True)(
                 state.params, policy, start, minibatch, schedule, past
             )
             state, norm = self.descend(state, gradient, schedule)
             return state, Row.of(metrics | {"grad_norm": norm})
 
-        steps, replay, past = self.epochs * self.minibatches, state.replay, None
+        steps, replay, past = self.epochs * self.minibatches, state.extra, None
         if self.replays:
             replay = self.keep_rewarded(replay, play, memory, self.gamma)
             past = self.draw_rewarded(replay, jax.random.fold_in(key, 1), steps)
         orders = jnp.argsort(jax.random.bits(key, (self.epochs, self.num_envs))).reshape(steps, -1)
-        state, metrics = jax.lax.scan(step, state._replace(replay=()), (orders, past))
+        state, metrics = jax.lax.scan(step, state._replace(extra=()), (orders, past))
         fit = explained_variance(acting.values, samples.target)
-        return state._replace(replay=replay), metrics.means() | {"explained_variance": fit}
+        return state._replace(extra=replay), metrics.means() | {"explained_variance": fit}
 
     def loss(
         self,
@@ -91,15 +87,15 @@ class PPO(SelfImitation, Learner):
         past: Rewarded | None = None,
     ) -> tuple[Array, Metrics]:
         """-min(ratio * A, clip(ratio) * A), beside the value, entropy and barrier terms, and imitation of `past`."""
-        steps, advantage = (samples.obs, samples.first, samples.action, samples.action_mask), samples.advantage
+        steps, advantage = samples.steps, samples.advantage
         scale = advantage.std() + 1e-8 if self.normalise_advantages else 1.0
         if self.normalise_advantages:
             advantage = (advantage - advantage.mean()) / scale
         if past is None:
-            outputs = policy.replay(params, memory, *steps)
+            outputs = policy.replay(params, memory, steps)
         else:
             outputs, past_outputs = replay_both(policy, params, memory, steps, past)
-        log_ratio = policy.distribution.log_probability(outputs.logits, samples.action) - samples.log_probability
+        log_ratio = policy.distribution.log_probability(outputs.logits, steps.action) - samples.log_probability
         ratio = jnp.exp(log_ratio)
         chex.assert_equal_shape([ratio, advantage])
         clipped = jnp.clip(ratio, 1 - self.clip, 1 + self.clip)

@@ -12,13 +12,13 @@ import numpy as np
 from jaxplore.config.layers import flatten
 from jaxplore.errors import UsageError, warn
 from jaxplore.experiment.variant import Variant
-from jaxplore.loading.run import Run, is_finite
+from jaxplore.loading.run import Run
 from jaxplore.maths.flat import names
 from jaxplore.networks.policy import Policy, mismatch
 from jaxplore.networks.standardising import as_inherited
 from jaxplore.storage.folder import RunFolder
 from jaxplore.training.trainer import SavedAgents
-from jaxplore.types import PyTree
+from jaxplore.types import PyTree, is_finite
 
 _FREE_TO_CHANGE = "head_init", "dtype", "mute_constant_inputs"
 
@@ -28,14 +28,18 @@ def inherited_obs_form(variant: Variant) -> str | None:
     for path, name in ((variant.init, variant.init_variant), (variant.explorer, variant.explorer_variant)):
         if path:
             run = Run(path)
-            return RunFolder(run.path).obs_form(run._variant(name))
+            return RunFolder(run.path).saved_spec(run.variant_named(name)).get("obs_form")
     return None
 
 
 def load_explorer(variant: Variant, trust: bool, seeds: Sequence[int]) -> SavedAgents | None:
     if not variant.explorer:
         return None
-    return _load("explorer", Run(variant.explorer, trust), variant.explorer_variant, seeds)
+    explorer = _load("explorer", Run(variant.explorer, trust), variant.explorer_variant, seeds)
+    if explorer.policy.greedy or explorer.policy.inputs_shape:
+        cause = "its outputs are not logits to sample from" if explorer.policy.greedy else "it needs its bonus's inputs"
+        raise UsageError(f"The agent in {variant.explorer} cannot be an explorer, since {cause}. Use init instead.")
+    return explorer
 
 
 def first_weights(
@@ -81,7 +85,7 @@ def _pairing(seeds: Sequence[int], saved: Sequence[int]) -> dict[int, int]:
 
 def _load(role: str, run: Run, variant: str | None, seeds: Sequence[int]) -> SavedAgents:
     """`seeds` are the config's. A trainer can be given any other, which picks its agent by its remainder."""
-    agent, pairing = functools.cache(lambda seed: run._agent(seed, variant)), _pairing(seeds, run.seeds)
+    agent, pairing = functools.cache(lambda seed: run.unchecked_agent(seed, variant)), _pairing(seeds, run.seeds)
 
     for taken in map(pairing.__getitem__, seeds):
         if not is_finite(agent(taken).params):
@@ -97,4 +101,4 @@ def _load(role: str, run: Run, variant: str | None, seeds: Sequence[int]) -> Sav
         index = jnp.where(is_paired.any(), paired, (seed % len(run.seeds)).astype(int))
         return jax.tree.map(lambda leaf: leaf[index], every)
 
-    return SavedAgents(agent(run.seeds[0])._policy, params_for)
+    return SavedAgents(agent(run.seeds[0]).policy, params_for)

@@ -13,9 +13,10 @@ Flat = dict[str, Any]
 
 
 def _name(path: tuple) -> str:
-    """Checkpoints call the queue of levels `supply`, and do not say where in optax's chain a state lies."""
+    """Checkpoints have their own names for two fields, and do not say where in optax's chain a state lies."""
     name = jax.tree_util.keystr(path, simple=True, separator=".")
     name = re.sub(r"^actors\.levels\.", "actors.supply.", name)
+    name = re.sub(r"^learner\.extra\b", "learner.replay", name)
     return re.sub(r"^(learner\.optimiser|bonus_optimiser)(\.\d+)+", r"\1", name)
 
 

@@ -9,7 +9,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+from jaxplore.errors import UsageError
 from jaxplore.metrics import achievements
+from jaxplore.metrics.endings import MILESTONES
+from jaxplore.types import Mean, Metrics
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,9 @@ COLUMNS = {
         Column("return_mean", "Return", "episodes", "reward", per_step=True, digits=3),
         Column("episode_length", "Episode length", "episodes", "outcome", per_step=True, lower_is_better=True),
         Column("success_rate", "Success rate", "episodes", "share", per_step=True, digits=3),
+        Column("failure_rate", "Failure rate", "episodes", "share", lower_is_better=True),
+        Column("timeout_rate", "Timeout rate", "episodes", "share", lower_is_better=True),
+        *(Column(name, name.replace("_", " ").capitalize(), "episodes", "share") for name in MILESTONES),
         Column("cells_visited", "Cells visited", "episodes", "outcome", per_step=True),
         Column("positions_visited", "Positions in all", "none", "outcome"),
         Column("rooms_visited", "Rooms visited", "episodes", "outcome"),
@@ -53,6 +59,9 @@ COLUMNS = {
         Column("pointnav_success", "PointNav", "none", "share", digits=3),
         Column("distinct_states", "Distinct states", "latest"),
         Column("distinct_observations", "Distinct observations", "latest"),
+        Column("levels_scored", "Levels scored", "latest"),
+        Column("archived_states", "Archived states", "latest"),
+        Column("skill_accuracy", "Skill accuracy", "updates", "share"),
         Column("count_overflow", "Count overflow", "updates", lower_is_better=True),
         Column("count_table_load", "Count table load", "updates", lower_is_better=True),
         Column("lr", "Learning rate", "updates"),
@@ -88,3 +97,13 @@ def column(name: str) -> Column:
 def derived(means: Mapping[str, Any]) -> dict[str, Any]:
     """The columns that are functions of a row's other means."""
     return achievements.score(means)
+
+
+def with_own_metrics(metrics: Metrics, owner: str, own: Metrics) -> dict[str, Mean]:
+    """`metrics`, joined by those of a part that a user may have written, such as "bonus rnd"."""
+    for name, (total, _) in Mean.of_each(own).items():
+        if name in metrics or name in LEADING or name.startswith("eval_") or not name.replace("/", "_").isidentifier():
+            raise UsageError(f"The {owner} cannot call a metric {name!r}: use a plain name that is not taken.")
+        if total.shape:
+            raise UsageError(f"The metric {name!r} of the {owner} must be a scalar, not {total.shape}.")
+    return Mean.of_each({**metrics, **own})

@@ -19,11 +19,12 @@ def evaluation_columns(spec: Spec) -> list[str]:
 
 
 @contextmanager
-def evaluating(batch: Batch, levels: Sequence[np.ndarray]) -> Iterator[Callable[[Flat], list[Row]]]:
+def evaluating(batch: Batch, levels: Sequence[np.ndarray], greedy: bool) -> Iterator[Callable[[Flat], list[Row]]]:
     """A function from the batch's state to each agent's columns. Each task has its `levels`, and counts alike."""
     trainer = batch.trainer
     tasks = zip(trainer.variant.env.each_task(), levels, strict=True)
-    players = [Player(task.for_evaluation(), trainer.policy, own, batch.layout) for task, own in tasks]
+    policy = trainer.policy.clone(greedy=greedy or trainer.policy.greedy)
+    players = [Player(task.for_evaluation(), policy, own, batch.layout) for task, own in tasks]
 
     def evaluate(state: Flat) -> list[Row]:
         params = unflatten(state, batch.shapes.state.learner.params, "learner.params.")

@@ -37,7 +37,7 @@ def history_of(folder: RunFolder, config: Config) -> History:
     for name, variant in config.variants.items():
         has_begun = any(name == agent[0] for agent in saved_agents)
         if variant.env.runs_on_host:
-            obs_forms[name] = folder.obs_form(name) if has_begun else inherited_obs_form(variant)
+            obs_forms[name] = folder.saved_spec(name).get("obs_form") if has_begun else inherited_obs_form(variant)
         trained_on |= sets_of(variant.env.model_dump(mode="json"))
         for parent in () if has_begun else filter(None, (variant.init, variant.explorer)):
             trained_on |= sets_behind(RunFolder(Path(parent).expanduser()))

@@ -134,7 +134,7 @@ class _HostLoop:
         batch, levels = self.plan.batch(group), self.plan.test_levels.get(group.agents[0][0])
         with (
             batch.trainer.envs.running(len(group.agents), checkpoint.update if checkpoint else 0) as check_envs,
-            evaluating(batch, levels) if levels else contextlib.nullcontext() as evaluate,
+            evaluating(batch, levels, self.plan.config.eval.greedy) if levels else contextlib.nullcontext() as evaluate,
         ):
             yield check_envs, evaluate
 

@@ -99,6 +99,6 @@ def make_trainer(config: Source | Config = None, **overrides: Any) -> Standalone
     variant.env.prepare_devices()
     variant = variant.reading_as(inherited_obs_form(variant))
     explorer = load_explorer(variant, False, resolved.seeds)
-    trainer = StandaloneTrainer(variant, explorer, log_exploration=resolved.log.exploration)
+    trainer = StandaloneTrainer(variant, explorer, log=resolved.log)
     trainer.first_weights = first_weights(variant, trainer.policy, False, resolved.seeds)
     return trainer

@@ -67,7 +67,7 @@ class Plan:
             raise UsageError(f"The {together} environments of a minibatch do not split evenly over {count} devices.")
         explorer = load_explorer(variant, self._trust, self.config.seeds)
         spread = over_envs.spread if over_envs else unspread
-        shapes = Shapes(Trainer(variant, explorer, spread, self.config.log.exploration))
+        shapes = Shapes(Trainer(variant, explorer, spread, self.config.log))
         limit = machine.bytes_per_device() * (count if over_envs else 1)
         if (needed := sum(shapes.bytes.values())) > limit:
             name = max(shapes.bytes, key=shapes.bytes.__getitem__)

@@ -153,7 +153,7 @@ def _start_devices(config: Config, settle: Callable[[str], Config], before_devic
     for variant in settled.variants.values():
         variant.env.prepare_devices()
         if variant.explorer:
-            Run(variant.explorer)._variant(variant.explorer_variant)
+            Run(variant.explorer).variant_named(variant.explorer_variant)
     before_devices(settled)
 
     if settled.devices.distributed:

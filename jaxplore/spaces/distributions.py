@@ -102,6 +102,17 @@ class Distribution(Options):
             The placeholders, `[count, ...]`.
         """
 
+    def mode(self, logits: Array) -> Array:
+        """Choose the most likely actions. Only greedy play needs it.
+
+        Args:
+            logits: The policy's outputs, `[..., size]`.
+
+        Returns:
+            One action for each element of the batch, in the form that `sample` returns.
+        """
+        raise UsageError(f"Greedy actions need a `mode` method, which {type(self).__name__} does not define.")
+
     def prediction_loss(self, logits: Array, action: Array) -> Array:
         """Compute the loss of a model that predicts the action. The default is the negative log-probability.
 
@@ -133,7 +144,10 @@ class Categorical(Distribution):
         return jax.random.gumbel(key, (*shape, self.size))
 
     def sample(self, logits: Array, noise: Array) -> Array:
-        return jnp.argmax(logits + noise, -1).astype(jnp.int32)
+        return self.mode(logits + noise)
+
+    def mode(self, logits: Array) -> Array:
+        return jnp.argmax(logits, -1).astype(jnp.int32)
 
     def log_probability(self, logits: Array, action: Array) -> Array:
         return (jax.nn.log_softmax(logits) * self.features(action)).sum(-1)
@@ -183,7 +197,10 @@ class Choices(Distribution):
         return jax.random.gumbel(key, (*shape, self.size))
 
     def sample(self, logits: Array, noise: Array) -> Array:
-        return jnp.stack([part.argmax(-1) for _, part in self._each(logits + noise)], -1).astype(jnp.int32)
+        return self.mode(logits + noise)
+
+    def mode(self, logits: Array) -> Array:
+        return jnp.stack([choice.mode(part) for choice, part in self._each(logits)], -1)
 
     def log_probability(self, logits: Array, action: Array) -> Array:
         log_policy = jnp.concatenate([jax.nn.log_softmax(part) for _, part in self._each(logits)], -1)
@@ -261,6 +278,9 @@ class Gaussian(Distribution):
     def sample(self, logits: Array, noise: Array) -> Array:
         mean, log_deviation = self._mean_and_log_deviation(logits)
         return (mean + jnp.exp(log_deviation) * noise).astype(jnp.float32)
+
+    def mode(self, logits: Array) -> Array:
+        return self._mean_and_log_deviation(logits)[0].astype(jnp.float32)
 
     def log_probability(self, logits: Array, action: Array) -> Array:
         mean, log_deviation = self._mean_and_log_deviation(logits)

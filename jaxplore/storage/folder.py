@@ -141,11 +141,11 @@ class RunFolder:
         groups = self.groups() if self.is_started else []
         return {agent for group in groups if Checkpoints(self.checkpoints(group)).updates() for agent in group.agents}
 
-    def obs_form(self, variant: str) -> str | None:
-        """How the saved agents of a variant read their task's observation, if there are any and it has a form."""
+    def saved_spec(self, variant: str) -> dict[str, Any]:
+        """The fields of the `Spec` in a variant's checkpoints, or none before its first. It runs no code."""
         groups = [group for group in self.groups() if any(name == variant for name, _ in group.agents)]
         metas = (Checkpoints(self.checkpoints(group)).newest_meta() for group in groups)
-        return next((meta["policy"]["spec"].get("obs_form") for meta in metas if meta), None)
+        return next((meta["policy"]["spec"] for meta in metas if meta), {})
 
     def note_saves(self, updates: dict[str, int]) -> None:
         replace_text(self.saves_file, json.dumps(self._noted_saves() | updates) + "\n")

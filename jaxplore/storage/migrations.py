@@ -11,7 +11,7 @@ format and a step in `_CONFIG_STEPS` that turns it off in earlier runs.
 | 6 | The exploration statistics |
 | 7 | The charge for failures, action masks, muted constant inputs, and tests that skip the training levels |
 | 8 | A `format` key in `config.yaml`, and the folder `jaxplore.spaces` |
-| 9 | A bonus that is gone halfway through training, where a task reports no success |
+| 9 | A bonus that ends sooner once a reward is found; endings; `starts` |
 """
 
 import contextlib
@@ -116,8 +116,8 @@ def upgraded_config(config: Mapping[str, Any]) -> Mapping[str, Any]:
 
 
 def overrides_on_resume(first_format: int) -> dict[str, Any]:
-    """Counts since the start of a run cannot begin later, so a run that began without them goes on without them."""
-    return {"log": {"exploration": False}} if first_format < 6 else {}
+    """Statistics that need a state cannot begin later, so a run that began without them goes on without them."""
+    return {f"log.{key}": False for key, since in {"exploration": 6, "endings": 9}.items() if first_format < since}
 
 
 def tests_skip_trained_levels(first_format: int) -> bool:
@@ -151,7 +151,11 @@ def upgraded_policy(saved: dict[str, Any] | None) -> dict[str, Any] | None:
         spec[name] = spec[name] | {"class": f"{_MOVED_IN_FORMAT_8.get(module, module)}:{attribute}"}
     # A network that was saved without one of these keys was trained without what it turns on.
     network = {"standardise_input": False, "mute_constant_inputs": False, **saved["network"]}
-    return saved | {"spec": spec, "network": network, "explorer": upgraded_policy(saved["explorer"])}
+    return (
+        {"inputs_shape": None, "greedy": False}
+        | saved
+        | {"spec": spec, "network": network, "explorer": upgraded_policy(saved["explorer"])}
+    )
 
 
 def upgraded_arrays(arrays: Flat, shapes: Flat) -> Flat:

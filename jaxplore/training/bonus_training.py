@@ -1,4 +1,4 @@
-"""What the trainer does for every bonus: ask for its reward, and train its networks."""
+"""What the trainer does for every bonus: ask for its reward and its inputs to the policy, and train its networks."""
 
 import dataclasses
 from typing import Any
@@ -10,8 +10,8 @@ import optax
 from jaxplore.bonuses.base import Bonus, LearnedBonus
 from jaxplore.errors import UsageError
 from jaxplore.memory.lifelong import table_metrics
-from jaxplore.metrics.columns import LEADING
 from jaxplore.networks.optimiser import descent
+from jaxplore.networks.policy import INPUTS, Policy, spec_for_bonus
 from jaxplore.types import Array, Key, Mean, Metrics, PyTree, Trajectory
 
 
@@ -25,17 +25,26 @@ def checked_reward(bonus: Bonus, state: PyTree, trajectory: Trajectory, key: Key
     return state, jnp.asarray(reward, jnp.float32), {**table_metrics(state), **bonus.metrics(state)}
 
 
-def with_own_metrics(metrics: Metrics, bonus: Bonus, own: Metrics) -> dict[str, Mean]:
-    """The trainer's `metrics`, joined by the bonus's `own`. Its means over episodes are among the first already."""
-    own = {name: value for name, value in own.items() if name not in bonus.means_over_episodes}
-    for name, (total, _) in Mean.of_each(own).items():
-        if name in metrics or name in LEADING or name.startswith("eval_") or not name.replace("/", "_").isidentifier():
-            raise UsageError(
-                f"The bonus {bonus.name} cannot call a metric {name!r}: use a plain name that is not taken."
-            )
-        if total.shape:
-            raise UsageError(f"The metric {name!r} of the bonus {bonus.name} must be a scalar, not {total.shape}.")
-    return Mean.of_each({**metrics, **own})
+def policy_inputs(bonus: Bonus, state: PyTree, key: Key) -> dict[str, Array]:
+    """The parameter of the policy that holds the bonus's inputs, if it gives any."""
+    if (rows := bonus.policy_inputs(state, key)) is None:
+        return {}
+    if jnp.ndim(rows) != 2 or not jnp.size(rows):
+        raise UsageError(f"The policy_inputs of the bonus {bonus.name} must be [rows, size], not {jnp.shape(rows)}.")
+    return {INPUTS: jnp.asarray(rows, jnp.float32)}
+
+
+def with_inputs_of(bonus: Bonus, policy: Policy, num_envs: int) -> Policy:
+    """`policy`, with room for the inputs that the bonus gives it."""
+    if type(bonus).policy_inputs is Bonus.policy_inputs:
+        return policy
+
+    def first_inputs(key: Key) -> dict[str, Array]:
+        spec = spec_for_bonus(policy.spec, policy.initial_params(key))
+        return policy_inputs(bonus, bonus.init(key, spec, num_envs), key)
+
+    found = jax.eval_shape(first_inputs, jax.random.key(0))
+    return policy.clone(inputs_shape=found[INPUTS].shape) if found else policy
 
 
 def _optimiser(bonus: LearnedBonus, params: PyTree) -> optax.GradientTransformation:

@@ -14,10 +14,11 @@ from jaxplore.envs import options_for
 from jaxplore.envs.options import EnvOptions
 from jaxplore.errors import require
 from jaxplore.experiment.variant import check_sensors
-from jaxplore.networks.policy import NetworkOptions, Policy
-from jaxplore.training.bonus_training import init_bonus_optimiser, train_bonus, with_own_metrics
+from jaxplore.metrics.columns import with_own_metrics
+from jaxplore.networks.policy import INPUTS, NetworkOptions, Policy
+from jaxplore.training.bonus_training import init_bonus_optimiser, policy_inputs, train_bonus
 from jaxplore.training.rollout import rollout, start_actors
-from jaxplore.types import Array, PyTree, Trajectory, layout_of
+from jaxplore.types import Array, Metrics, PyTree, Trajectory, layout_of
 
 _STEPS, _ENVS, _EPISODE = 24, 3, 10
 
@@ -35,6 +36,19 @@ def random_play(env: EnvOptions, sensors: tuple[str, ...], steps: int, num_envs:
 
     with envs.running(1):
         return jax.device_get(jax.jit(play)())
+
+
+def with_policy_inputs(bonus: Bonus, state: PyTree, play: Trajectory) -> Trajectory:
+    """`play`, as if each episode had drawn one of the inputs that the bonus gives a policy."""
+    if not (found := policy_inputs(bonus, state, jax.random.key(0))):
+        return play
+    episode = np.cumsum(play.first, 0) + np.arange(play.first.shape[1])
+    return dataclasses.replace(play, policy_input=np.asarray(found[INPUTS])[episode % len(found[INPUTS])])
+
+
+def _check_metrics(bonus: Bonus, metrics: Metrics) -> None:
+    own = {name: value for name, value in metrics.items() if name not in bonus.means_over_episodes}
+    with_own_metrics({}, f"bonus {bonus.name}", own)
 
 
 def _close(a: Any, b: Any) -> bool:
@@ -75,7 +89,9 @@ def check_bonus(bonus: Bonus | str, env: Any = None) -> None:
     key = jax.random.key(0)
 
     try:
-        state = jax.jit(lambda bonus: bonus.init(key, play.spec, _ENVS))(bonus)
+        spec = dataclasses.replace(play.spec, feature_size=play.features.shape[-1])
+        state = jax.jit(lambda bonus: bonus.init(key, spec, _ENVS))(bonus)
+        play = with_policy_inputs(bonus, state, play)
         reward = _check_shapes(bonus, state, play)
     except (jax.errors.ConcretizationTypeError, jax.errors.TracerArrayConversionError) as error:
         raise AssertionError(
@@ -91,7 +107,7 @@ def _check_shapes(bonus: Bonus, state: PyTree, play: Trajectory) -> Array:
     require(reward.shape == (_STEPS, _ENVS), f"The reward must be [T, B] = {_STEPS, _ENVS}, not {reward.shape}.")
     require(np.isfinite(reward).all(), "The reward is not finite.")
     require(layout_of(after) == layout_of(state), "`reward` must return a state of the shapes and types that it got.")
-    jax.eval_shape(lambda state: with_own_metrics({}, bonus, bonus.metrics(state)), after)
+    jax.eval_shape(lambda state: _check_metrics(bonus, bonus.metrics(state)), after)
     if isinstance(bonus, LearnedBonus):
         require(hasattr(state, "params"), "The state of a LearnedBonus must be a NamedTuple with `params`.")
         gradient, _ = jax.jit(lambda b, s, p: jax.grad(b.loss, has_aux=True)(s.params, s, p, key))(bonus, after, play)
@@ -99,7 +115,7 @@ def _check_shapes(bonus: Bonus, state: PyTree, play: Trajectory) -> Array:
         require(all(np.isfinite(leaf).all() for leaf in leaves), "The gradient of `loss` is not finite.")
         require(any(np.any(leaf) for leaf in leaves), "`loss` does not depend on its `params` argument.")
         in_shares, optimiser = bonus.model_copy(update={"minibatches": 2}), init_bonus_optimiser(bonus, state)
-        jax.eval_shape(lambda: with_own_metrics({}, bonus, train_bonus(in_shares, after, optimiser, play, key)[2]))
+        jax.eval_shape(lambda: _check_metrics(bonus, train_bonus(in_shares, after, optimiser, play, key)[2]))
     return reward
 
 

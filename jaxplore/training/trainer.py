@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import jax
 import jax.numpy as jnp
@@ -10,21 +10,35 @@ import numpy as np
 import optax
 
 from jaxplore.bonuses.weighing import Weighing, failures
+from jaxplore.envs.vector import DeviceVector
 from jaxplore.errors import UsageError
+from jaxplore.experiment.resolving import LogOptions
 from jaxplore.experiment.variant import Variant
-from jaxplore.learners.base import BonusHorizon, Experience, LearnerState, Spread, unspread
+from jaxplore.learners.base import Experience, LearnerState, Schedule, Spread, unspread
+from jaxplore.learners.bootstrap import BonusHorizon
 from jaxplore.maths.flat import flatten
+from jaxplore.metrics.columns import with_own_metrics
+from jaxplore.metrics.endings import Endings
 from jaxplore.metrics.episodes import EpisodeMeans
 from jaxplore.metrics.exploration import Exploration
-from jaxplore.networks.policy import Policy, mismatch
+from jaxplore.networks.policy import Policy, mismatch, spec_for_bonus
 from jaxplore.networks.standardising import absorb, refit_inherited
-from jaxplore.training.bonus_training import checked_reward, init_bonus_optimiser, train_bonus, with_own_metrics
+from jaxplore.starts.base import Fresh, Played, Start
+from jaxplore.starts.vector import StartingVector
+from jaxplore.training.bonus_training import (
+    checked_reward,
+    init_bonus_optimiser,
+    policy_inputs,
+    train_bonus,
+    with_inputs_of,
+)
 from jaxplore.training.reward_scale import RewardScale
 from jaxplore.training.rollout import ActorState, rollout, start_actors
 from jaxplore.types import Array, Key, Mean, Metrics, PyTree, Stats, Trajectory, typed_like
 
 _SUCCESS_MEMORY = 0.99
 """Per scored episode, so the recent success rate spans about a hundred of them, or one per environment."""
+_LAMBDA_FOR_STARTS = 0.95
 
 
 class Hyperparameters(NamedTuple):
@@ -59,6 +73,8 @@ class TrainState(NamedTuple):
     hyperparameters: Any
     bonus_returns: Any = ()
     exploration: Any = ()
+    milestones: Any = ()
+    starts: Any = ()
 
 
 class SavedAgents(NamedTuple):
@@ -77,61 +93,94 @@ class Trainer:
         variant: Variant,
         explorer: SavedAgents | None = None,
         spread: Spread = unspread,
-        log_exploration: bool | None = None,
+        log: LogOptions = LogOptions(),  # noqa: B008
     ) -> None:
         self.num_updates, self.frames_per_update = variant.updates, variant.learner.frames_per_update
         self.variant, self.explorer, self._spread = variant, explorer, spread
-        of_bonus = variant.bonus.means_over_episodes
-        self._exploration = Exploration.of(variant.env, log_exploration, "area_seen" in of_bonus)
-        sensors = tuple(dict.fromkeys([*variant.bonus.sensors, *self._exploration.sensors]))
-        self.envs = variant.env.make_vector(variant.learner.num_envs, variant.learner.unroll, sensors)
-        self._episode_means = EpisodeMeans(self.envs.spec, self._exploration.stat_names(self.envs.spec) + of_bonus)
-        if explorer and (fault := mismatch(explorer.policy.spec, self.envs.spec)):
+        bonus, learner = variant.bonus, variant.learner
+
+        self._exploration = Exploration.of(variant.env, log.exploration, "area_seen" in bonus.means_over_episodes)
+        sensors = tuple(dict.fromkeys([*bonus.sensors, *self._exploration.sensors]))
+        self.envs = variant.env.make_vector(learner.num_envs, learner.unroll, sensors)
+        if not isinstance(variant.starts, Fresh):
+            self.envs = StartingVector.around(cast(DeviceVector, self.envs), variant.env)
+        spec = self.envs.spec
+
+        is_minigrid = spec.obs_kind == "grid" and all(task.has_milestones for task in variant.env.each_task())
+        self._endings = Endings(log.endings, is_minigrid)
+        extra_stats = self._exploration.stat_names(spec) + bonus.means_over_episodes + self._endings.stat_names
+        self._episode_means = EpisodeMeans(spec, extra_stats)
+
+        if explorer and (fault := mismatch(explorer.policy.spec, spec)):
             raise UsageError(f"The explorer cannot act in {variant.env.id}: {fault}.")
-        value_heads = Weighing(variant.bonus).value_heads
-        self.policy = Policy(variant.network, self.envs.spec, value_heads, explorer.policy if explorer else None)
+        value_heads, frozen = Weighing(bonus).value_heads, explorer.policy if explorer else None
+        policy = Policy(variant.network, spec, value_heads, frozen, greedy=learner.acts_greedily)
+        self.policy = with_inputs_of(bonus, policy, learner.num_envs)
         # Each is traced once, however often it is called or batched.
         self.start, self.update_with_totals = jax.jit(self._start), jax.jit(self._update)
 
     def _start(self, hyperparameters: Hyperparameters, explorer_params: PyTree) -> TrainState:
         variant = self.variant.with_coefficients(hyperparameters.coefficients)
-        env_key, policy_key, bonus_key = _keys(hyperparameters.seed, 0, 3)
+        bonus, num_envs, spec = variant.bonus, variant.learner.num_envs, self.envs.spec
+        env_key, policy_key, bonus_key, inputs_key, starts_key = _keys(hyperparameters.seed, 0, 5)
+
         actors = start_actors(self.envs, self.policy, env_key)
         params = absorb(self.policy.initial_params(policy_key), actors.percept.obs[None])
-        bonus_state = variant.bonus.init(bonus_key, self.envs.spec, variant.learner.num_envs)
-        learner_state = variant.learner.init({**params, "explorer": explorer_params} if self.explorer else params)
+        bonus_state = bonus.init(bonus_key, spec_for_bonus(spec, params), num_envs)
+        params |= policy_inputs(bonus, bonus_state, inputs_key)
+        params |= {"explorer": explorer_params} if self.explorer else {}
         state = TrainState(
             updates=jnp.int32(0),
             actors=actors,
-            learner=learner_state._replace(replay=variant.learner.start_replay(self.policy, actors.percept.obs[0])),
+            learner=variant.learner.init(self.policy, params, actors.percept.obs[0]),
             bonus=bonus_state,
-            bonus_optimiser=init_bonus_optimiser(variant.bonus, bonus_state),
+            bonus_optimiser=init_bonus_optimiser(bonus, bonus_state),
             success_rate=jnp.float32(0),
             waiting_episodes=self._episode_means.init(),
-            reward_scale=RewardScale.start(variant.learner.num_envs),
+            reward_scale=RewardScale.start(num_envs),
             hyperparameters=hyperparameters,
-            bonus_returns=Weighing(variant.bonus).start_returns(variant.learner.num_envs),
-            exploration=self._exploration.init(self.envs.spec, variant.learner.num_envs),
+            bonus_returns=Weighing(bonus).start_returns(num_envs),
+            exploration=self._exploration.init(spec, num_envs),
+            milestones=self._endings.init(num_envs),
         )
+        if isinstance(self.envs, StartingVector):
+            state = state._replace(starts=variant.starts.init(self.envs.levels, starts_key, num_envs))
         return _strongly_typed(state)
 
     def _update(self, before: TrainState) -> tuple[TrainState, dict[str, Mean]]:
         variant = self.variant.with_coefficients(before.hyperparameters.coefficients)
         acting_key, reward_key, loss_key, learner_key = _keys(before.hyperparameters.seed, before.updates + 1, 4)
+        elapsed = before.updates / before.hyperparameters.decay_updates
+        schedule = variant.learner.schedule(elapsed, self._progress(before))
 
-        state, played, stats = self._collect(before, acting_key)
+        state, played, stats = self._collect(variant, before, schedule, acting_key)
         state, experience, rewarding, of_bonus = self._reward(variant, state, played, stats, reward_key, loss_key)
-        state, learning = self._learn(variant, state, experience, learner_key)
+        state, of_learner = self._learn(variant, state, experience, stats, schedule, learner_key)
         state, episodes = self._log(state, played.trajectory, stats, of_bonus)
-
         _require_same_arrays(before, state)
-        metrics = with_own_metrics(learning | episodes | rewarding, variant.bonus, of_bonus)
+
+        of_bonus = {name: value for name, value in of_bonus.items() if name not in variant.bonus.means_over_episodes}
+        metrics: Any = episodes | rewarding | {"lr": schedule.lr}
+        for part, own in ("learner", of_learner), ("starts", variant.starts.metrics(state.starts)), ("bonus", of_bonus):
+            metrics = with_own_metrics(metrics, f"{part} {getattr(variant, part).name}", own)
         return _strongly_typed(state._replace(updates=state.updates + 1)), metrics
 
-    def _collect(self, state: TrainState, key: Key) -> tuple[TrainState, Experience, Stats]:
+    def _collect(
+        self, variant: Variant, state: TrainState, schedule: Schedule, key: Key
+    ) -> tuple[TrainState, Experience, Stats]:
         """Act for one unroll in every environment."""
-        params, steps = state.learner.acting_params, self.variant.learner.unroll
-        actors, experience, stats = rollout(self.envs, self.policy, params, state.actors, steps, key, self._spread)
+        envs, learner = self.envs, variant.learner
+        if isinstance(envs, StartingVector):
+            key, choosing_key, luck_key = jax.random.split(key, 3)
+            offers = variant.starts.choose(state.starts, envs.levels, choosing_key, learner.num_envs)
+            envs = envs.offering(*offers, luck_key)
+
+        def behaviour(logits: Array, legal: Array) -> Array:
+            return learner.behaviour(logits, legal, schedule)
+
+        actors, experience, stats = rollout(
+            envs, self.policy, state.learner.acting_params, state.actors, learner.unroll, key, self._spread, behaviour
+        )
         return state._replace(actors=actors), experience, stats
 
     def _reward(
@@ -161,7 +210,7 @@ class Trainer:
         returns = weighing.returns_after(state.bonus_returns, intrinsic, learner.gamma)
         paid = weighing.standardised(intrinsic, returns)
         paid = weighing.charged(paid, failures(trajectory, won, learner.gamma), learner.gamma, self.envs.spec.max_steps)
-        alpha = weighing.alpha(state.success_rate, _share_of_fade(state), self.envs.spec.reports_success)
+        alpha = weighing.alpha(trajectory, state.success_rate, _share_of_fade(state))
         alpha *= weighing.share_left_by(trajectory)
         rewards = weighing.rewards(scaled.reward, paid, alpha)
         if learner.clip_reward:
@@ -180,17 +229,24 @@ class Trainer:
         return state, experience, metrics, bonus_metrics | losses
 
     def _learn(
-        self, variant: Variant, state: TrainState, experience: Experience, key: Key
+        self, variant: Variant, state: TrainState, experience: Experience, stats: Stats, schedule: Schedule, key: Key
     ) -> tuple[TrainState, Metrics]:
-        """Update the policy, and then the statistics by which it standardises its inputs."""
+        """Update `starts` and the policy, and then the parameters that no gradient trains."""
         learner, obs = variant.learner, experience.trajectory.obs
-        schedule = learner.schedule(state.updates / state.hyperparameters.decay_updates, self._progress(state))
+        if isinstance(self.envs, StartingVector):
+            advantages = learner.advantages(self.policy, state.learner.params, experience, _LAMBDA_FOR_STARTS).sum(-1)
+            env_states, steps = stats["state_before"]
+            played = Played(experience.trajectory, stats["start_label"], advantages, Start(env_states, obs, steps))
+            starts = variant.starts.update(state.starts, self.envs.levels, played, jax.random.fold_in(key, 2))
+            state = state._replace(starts=starts)
+
         with jax.named_scope("learning"):
-            learned, metrics = learner.update(self.policy, state.learner, experience, schedule, key, self._spread)
-        # Only now, so that the learner saw the inputs that the actors did. An explorer stays as it is.
+            learned, metrics = learner.update(self.policy, state.learner, experience, schedule, key)
+        # Only now, so that the learner saw the inputs that the actors did. An explorer stays as it was.
         own = {name: part for name, part in learned.params.items() if name != "explorer"}
-        learned = learned._replace(params=learned.params | absorb(refit_inherited(own, obs), obs))
-        return state._replace(learner=learned), {**metrics, "lr": jnp.asarray(schedule.lr)}
+        params = state.learner.params | absorb(refit_inherited(own, obs), obs)
+        params |= policy_inputs(variant.bonus, state.bonus, jax.random.fold_in(key, 3))
+        return state._replace(learner=learned._replace(params=params)), metrics
 
     def _log(
         self, state: TrainState, trajectory: Trajectory, stats: Stats, of_bonus: Metrics
@@ -198,16 +254,18 @@ class Trainer:
         """Measure the exploration, and score the episodes that have ended."""
         with jax.named_scope("logging"):
             exploration, explored, counts = self._exploration.update(state.exploration, trajectory)
+            milestones, endings = self._endings.update(state.milestones, trajectory, stats["success_rate"])
             for name in self.variant.bonus.means_over_episodes:
                 total, weight = of_bonus[name]
                 explored[name] = jnp.full(trajectory.done.shape, total / jnp.maximum(weight, 1))
-            waiting, means = self._episode_means.update(state.waiting_episodes, stats | explored, trajectory.done)
+            stats = stats | explored | endings
+            waiting, means = self._episode_means.update(state.waiting_episodes, stats, trajectory.completed)
         success_rate = _recent_success(state.success_rate, *means["success_rate"])
-        state = state._replace(exploration=exploration, waiting_episodes=waiting, success_rate=success_rate)
-        return state, means | counts
+        state = state._replace(exploration=exploration, milestones=milestones)
+        return state._replace(waiting_episodes=waiting, success_rate=success_rate), means | counts
 
     def _progress(self, state: TrainState) -> Any:
-        """What the barrier fades with: the success rate, or the frames where a task may report no success."""
+        """`Schedule.progress`: the success rate, or the frames where a task may report no success."""
         if self.variant.task_agnostic:
             return 0
         if self.envs.spec.reports_success:

@@ -116,7 +116,7 @@ def test_a_seed_that_diverged_is_marked_in_eval_and_shown_in_no_figure(early, sh
     if shown_by == "metrics":
         run.metrics["value_loss"][run.metrics["seed"] == 1] = np.nan
     else:
-        state = run._state
+        state = run.arrays_of
 
         def with_nan(seed, *others):
             arrays, meta = state(seed, *others)

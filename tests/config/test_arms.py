@@ -32,7 +32,7 @@ def test_each_setting_reaches_each_arm_or_is_named(base, names):
         settings["aggregate"] = "max"
     swept, notices = arms({"bonus": {"name": base, **settings}}, {"bonus": names})
     for name, arm in zip(names, swept, strict=True):
-        said = "".join(line for line in notices.splitlines() if line.startswith(f"The arm bonus={name} "))
+        said = "".join(line for line in notices.splitlines() if line.startswith(f"The variant bonus={name} "))
         for key, value in settings.items():
             assert (getattr(arm.bonus, key, None) == value) != (f"bonus.{key}" in said)
 
@@ -40,7 +40,7 @@ def test_each_setting_reaches_each_arm_or_is_named(base, names):
 def test_flags_and_unnamed_sections_carry_over_too():
     (viewx, rnd), notices = arms({"bonus.coef": 0.5}, {"bonus": "viewx,rnd"}, bonus={"lam": 2})
     assert (viewx.bonus.lam, viewx.bonus.coef, rnd.bonus.coef) == (2, 0.5, 0.5)
-    assert notices == "The arm bonus=rnd goes without bonus.lam, which it does not have."
+    assert notices == "The variant bonus=rnd goes without bonus.lam, which it does not have."
 
 
 def test_a_sweep_over_families_of_tasks_keeps_what_each_has():

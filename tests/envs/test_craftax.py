@@ -125,7 +125,7 @@ def test_it_trains_and_logs_achievements(name):
     assert last["area_seen"] >= 63 and run.metrics["score"][-1] == last["score"]
     assert analysis.evaluate(run, episodes=8)[0]["score"] > 0
     assert analysis.render(run, "episode.gif", level=0).exists()
-    assert len(analysis.action_bonuses(run, episodes=8)) == run.agent()._policy.spec.num_actions
+    assert len(analysis.action_bonuses(run, episodes=8)) == run.agent().policy.spec.num_actions
 
 
 def test_an_id_may_be_typed_in_short_and_a_wrong_one_names_the_nearest():

@@ -5,18 +5,18 @@ from scipy.special import log_softmax, softmax
 
 from jaxplore.learners.base import Schedule
 from jaxplore.learners.ppo import Samples
-from jaxplore.networks.policy import Outputs
+from jaxplore.networks.policy import Outputs, Steps
 from jaxplore.training.rollout import rollout
 from tests.support import assert_same, build
 
 
 def test_the_barrier_pulls_each_logit_by_its_distance_from_uniform_however_rare_the_action():
-    trainer = build(learner={"entropy": 0})
+    trainer = build(learner={"entropy": 0, "barrier": 0.5})
     logits, zero = np.array([[[0, 1, -40]]], np.float32), np.zeros((1, 1, 1))
 
     def loss(logits):
-        outputs = Outputs(logits, zero, zero)
-        return trainer.variant.learner.total_loss(trainer.policy, 0.0, outputs, zero, Schedule(0, 0.5))[0]
+        outputs = Outputs(logits, zero, zero, zero)
+        return trainer.variant.learner.total_loss(trainer.policy, 0.0, outputs, zero, Schedule(0))[0]
 
     np.testing.assert_allclose(jax.grad(loss)(logits), 0.5 * (softmax(logits) - 1 / 3), atol=1e-6)
 
@@ -39,7 +39,7 @@ def test_the_barrier_is_gone_once_every_episode_succeeds_unless_the_run_is_task_
 def test_ppos_loss_equals_rlaxs_clipped_surrogate_plus_its_other_terms(normalise):
     import rlax
 
-    keys = {"clip": 0.3, "entropy": 0.2, "value_coef": 0.7, "normalise_advantages": normalise}
+    keys = {"clip": 0.3, "entropy": 0.2, "barrier": 0.4, "value_coef": 0.7, "normalise_advantages": normalise}
     trainer, random = build(learner={"unroll": 32, **keys}, network={"head_init": "unit"}), np.random.default_rng(0)
     state, policy = trainer.init(0), trainer.policy
     params = state.learner.params
@@ -53,8 +53,10 @@ def test_ppos_loss_equals_rlaxs_clipped_surrogate_plus_its_other_terms(normalise
         random.normal(1, 2, (32, 4)),
         random.normal(size=(32, 4, 1)),
     )
-    samples = Samples(play.obs, play.first, play.action, chosen - np.log(ratios), advantages, targets)
-    loss, _ = jax.jit(lambda: trainer.variant.learner.loss(params, policy, memory, samples, Schedule(0, 0.1)))()
+    samples = Samples(Steps.of(play), chosen - np.log(ratios), advantages, targets)
+    loss, _ = jax.jit(
+        lambda: trainer.variant.learner.loss(params, policy, memory, samples, Schedule(0, progress=0.75))
+    )()
 
     if normalise:
         advantages = (advantages - advantages.mean()) / advantages.std()

@@ -103,7 +103,7 @@ def test_timeouts_terminations_and_resets_match_a_plain_loop(env, bootstraps, co
     @jax.jit
     def ours():
         advantages = gae(rewards=play.reward[..., None], lam=0.9, **learner.bootstrapping(policy, params, play, acting))
-        return advantages[..., 0], policy.replay(params, memory, play.obs, play.first, play.action).logits
+        return advantages[..., 0], policy.replay(params, memory, play).logits
 
     advantages, replayed = ours()
     play = jax.device_get(play)
@@ -174,7 +174,7 @@ def test_impalas_loss_across_timeouts_equals_rlaxs_vtrace_on_each_episode():
     rewards = np.random.default_rng(0).normal(size=play.first.shape).astype(np.float32)
     learner, policy = trainer.variant.learner, trainer.policy
     _, ours = jax.jit(
-        lambda: learner.loss(params, policy, experience._replace(rewards=rewards[..., None]), Schedule(0, 0))
+        lambda: learner.loss(params, policy, experience._replace(rewards=rewards[..., None]), Schedule(0))
     )()
 
     logits, values, next_values = step_by_step(policy, params, play)

@@ -67,7 +67,7 @@ def test_a_rollout_holds_what_a_python_loop_over_the_agent_gives(first):
     for episode in episodes:
         memory, seen = agent.initial_memory(), [episode["obs"][0].argmax()]
         for step, obs in enumerate(episode["obs"]):
-            outputs = jax.jit(agent._policy.look)(agent.params, memory, obs[None], np.zeros(1, bool))
+            outputs = jax.jit(agent.policy.look)(agent.params, memory, obs[None], np.zeros(1, bool))
             assert_same(
                 (episode["logits"][step], episode["value"][step]), (outputs.logits[0], outputs.values[0, 0]), atol=1e-5
             )

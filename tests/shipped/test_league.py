@@ -32,7 +32,7 @@ def tuned(rules, entrant, areas):
 def test_the_record_holds_every_bonus_and_nothing_stale(rules, benchmark_module):
     results = benchmark_module("studies").read_results(rules.LEAGUE_RESULTS)
     standings = rules.standings(list(rules.ENTRANTS), results)
-    assert {standing.entrant for standing in standings} >= set(BONUSES)
+    assert {standing.entrant for standing in standings} >= set(BONUSES) - {"diayn"}
     each = len(rules.WEIGHTS) * len(rules.TUNING_TASKS) + len(rules.SEEDS) * len(rules.TASKS)
     assert len(rules.LEAGUE_RESULTS.read_text().splitlines()) == each * len(standings)
     assert rules.TUNING_SEED not in rules.SEEDS

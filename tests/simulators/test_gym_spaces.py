@@ -148,5 +148,5 @@ def test_a_board_is_learned_and_a_loaded_agent_plays_the_task_itself():
 def test_a_picture_with_its_channels_first_trains_evaluates_and_is_drawn():
     env = {"id": "gym:tests.simulators.tasks:Picture-v0", "workers": 1}
     run = train(TINY, env=env, bonus="none", network={"channels": [2]}, frames=32)
-    assert run.agent()._policy.spec.obs_shape == (32, 32, 3)
+    assert run.agent().policy.spec.obs_shape == (32, 32, 3)
     assert evaluate(run, episodes=4)[0]["episode_length"] == 1 and render(run, "picture.gif", level=0).exists()

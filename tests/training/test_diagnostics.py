@@ -5,7 +5,7 @@ import pytest
 from scipy import special
 
 import jaxplore
-from jaxplore.learners.base import Experience, Schedule, unspread
+from jaxplore.learners.base import Experience, Schedule
 from jaxplore.learners.diagnostics import approximate_kl, explained_variance
 from jaxplore.maths.hashing import fingerprint
 from jaxplore.memory import distinct
@@ -42,7 +42,7 @@ def test_a_learner_reports_how_far_it_is_from_the_policy_that_acted(learner):
     experience: Experience = acting()
     play, older = experience.trajectory, experience.acting.logits + jax.random.normal(key, (8, 4, 2)) * 0.1
     experience = experience._replace(acting=experience.acting._replace(logits=older))
-    update = jax.jit(lambda: learner.update(policy, state.learner, experience, Schedule(0.0, 0.0), key, unspread))
+    update = jax.jit(lambda: learner.update(policy, state.learner, experience, Schedule(0.0), key))
     after, metrics = update()
 
     chosen = [

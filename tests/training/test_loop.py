@@ -1,4 +1,5 @@
 import functools
+from types import SimpleNamespace
 
 import jax
 import numpy as np
@@ -7,7 +8,8 @@ import pytest
 from jaxplore import make_bonus
 from jaxplore.bonuses import BONUSES
 from jaxplore.bonuses.weighing import Weighing
-from jaxplore.training.rollout import rollout
+from jaxplore.experiment.resolving import resolve
+from jaxplore.training.rollout import rollout, start_actors
 from tests.support import GRID, assert_same, build, train
 
 
@@ -22,9 +24,12 @@ def without_a_bonus(learner):
     return params_after_one_update(build(GRID, bonus="none", learner=learner))
 
 
+# These add a value head or an input, so their weights cannot equal the plain ones.
+OTHER_NETWORKS = "vcse", "diayn"
 QUICK = [("viewx", "ppo"), ("ride", "ppo")]
 # The presets take the other bonuses through IMPALA.
-EVERY = [(name, "ppo") for name in list(BONUSES)[1:]] + [(name, "impala") for name in ("icm", "made", "ec", "e3b")]
+EVERY = [(name, "ppo") for name in list(BONUSES)[1:] if name not in OTHER_NETWORKS]
+EVERY += [(name, "impala") for name in ("icm", "made", "ec", "e3b")]
 IN_PRESETS = "viewx-r", "viewx-l", "count", "cbet", "rnd", "noveld", "ride-", "ec-simclr"
 
 
@@ -51,9 +56,22 @@ def test_standardising_is_over_the_whole_batch():
     ("fade", "floor", "expected"), [("none", 0, 2), ("success", 0, 0.5), ("frames", 0, 1.5), ("success", 0.4, 0.8)]
 )
 def test_alpha_fades(fade, floor, expected):
-    assert Weighing(make_bonus("viewx", coef=2, fade=fade, fade_floor=floor)).alpha(0.75, 0.25) == pytest.approx(
-        expected
-    )
+    bonus = make_bonus("viewx", coef=2, fade=fade, fade_floor=floor)
+    assert Weighing(bonus).alpha(paying(1, reports_success=True), 0.75, 0.25) == pytest.approx(expected)
+
+
+def paying(reward, reports_success):
+    return SimpleNamespace(reward=np.array([[0.0], [reward]]), spec=SimpleNamespace(reports_success=reports_success))
+
+
+@pytest.mark.parametrize(
+    ("reward", "elapsed", "expected"), [(0, 0.25, 0.75), (-1, 0.75, 0.25), (1, 0.25, 0.5), (1, 0.5, 0), (1, 0.9, 0)]
+)
+def test_without_a_success_signal_the_bonus_lasts_to_the_end_until_a_reward_is_found_and_then_halfway(
+    reward, elapsed, expected
+):
+    (variant,) = resolve({"env": "gym:FrozenLake8x8-v1", "bonus.coef": 1}).variants.values()
+    assert Weighing(variant.bonus).alpha(paying(reward, reports_success=False), 0, elapsed) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(
@@ -86,8 +104,6 @@ def test_episode_figures_match_a_plain_loop():
 
     @jax.jit
     def play():
-        from jaxplore.training.rollout import start_actors
-
         key = jax.random.key(0)
         return rollout(
             envs, trainer.policy, trainer.policy.initial_params(key), start_actors(envs, trainer.policy, key), 90, key
@@ -119,7 +135,7 @@ def test_transfer_adds_a_frozen_explorer_to_a_new_policy():
     assert_same(agent.params["explorer"], explorer.params)
 
     def logits(agent, params):
-        return agent._policy.look(params, agent.initial_memory(), np.eye(5)[:1], np.ones(1, bool)).logits
+        return agent.policy.look(params, agent.policy.initial_memory(1), np.eye(5)[:1], np.ones(1, bool)).logits
 
     alone = {**agent.params, "explorer": jax.tree.map(np.zeros_like, explorer.params)}
     assert np.abs(logits(agent, alone)).max() > 0

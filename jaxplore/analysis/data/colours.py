@@ -35,6 +35,8 @@ _OF_BONUSES = {
     "ngu": "#C9A080",
     "re3": "#6B6B00",
     "disagreement": "#40203A",
+    "vcse": "#C8C832",
+    "diayn": "#FF64C8",
 }
 _OF_OTHERS = (
     *("#4363D8", "#B22222", "#3CB44B", "#FF7F2A", "#A0409A", "#1A9FB0"),

@@ -17,10 +17,10 @@ from jaxplore.envs.options import EnvOptions
 from jaxplore.errors import UsageError, warn
 from jaxplore.experiment.variant import check_sensors
 from jaxplore.learners.base import Experience
-from jaxplore.loading.run import is_finite
 from jaxplore.maths.flat import flatten, unflatten
 from jaxplore.metrics.exploration import MAP_SENSORS
-from jaxplore.types import PyTree, Spec, Trajectory, bytes_of
+from jaxplore.networks.policy import spec_for_bonus
+from jaxplore.types import PyTree, Spec, Trajectory, bytes_of, is_finite
 
 _CANDIDATE_LEVELS = 8
 MOST_EPISODES = 1000
@@ -51,6 +51,7 @@ class Subject:
     diverged: list[int]
     """The series' seeds that were passed over."""
     checkpoint: int | None = None
+    greedy: bool = False
 
     @property
     def label(self) -> str:
@@ -72,7 +73,7 @@ class Subject:
         require_few_enough(episodes)
         return self.series.test_levels(self.env, episodes).tolist()
 
-    def _player(self, levels: Sequence[int], bonus: Bonus | None) -> Player:
+    def _player(self, levels: Sequence[int], bonus: Bonus | None, at_random: bool = False) -> Player:
         require_few_enough(len(levels))
         if not 0 <= min(levels) <= max(levels) < 2**32:
             raise UsageError(f"A level is a number from 0 to {2**32 - 1:,}, not {levels[0]}.")
@@ -81,15 +82,17 @@ class Subject:
 
         def bytes_kept(spec: Spec) -> int:
             """A few copies of an unroll's observations, their features in a network, and the bonus's own state."""
+            spec = spec_for_bonus(spec, self.agent.params)
             states = [jax.eval_shape(lambda n=n: bonus and bonus.init(jax.random.key(0), spec, n)) for n in (1, 2)]
             return 56 * UNROLL * math.prod(spec.obs_shape) + 4 * (bytes_of(states[1]) - bytes_of(states[0]))
 
-        return Player(self.env, self.agent._policy, levels, sensors=sensors, keep=_for_pictures, bytes_kept=bytes_kept)
+        policy = self.agent.policy.clone(greedy=(self.greedy or self.agent.policy.greedy) and not at_random)
+        return Player(self.env, policy, levels, sensors=sensors, keep=_for_pictures, bytes_kept=bytes_kept)
 
     def play(self, levels: Sequence[int], *, with_bonus: bool = False, at_random: bool = False) -> Iterator[Stretch]:
         """An episode on each level. A level's first episode is the one that `evaluate` plays."""
         bonus = self.bonus if with_bonus else None
-        player = self._player(levels, bonus)
+        player = self._player(levels, bonus, at_random)
         params = random_params(self.agent.params) if at_random else self.agent.params
         state = self.bonus_state(player.envs.spec, player.count)[1] if bonus else None
         pay = jax.jit(_pay)
@@ -125,8 +128,9 @@ class Subject:
 
     def bonus_state(self, spec: Spec, count: int) -> tuple[PyTree, PyTree]:
         """For `count` environments: an untrained state, and one with the saved networks and lifelong counts."""
+        spec = spec_for_bonus(spec, self.agent.params)
         fresh = jax.jit(lambda bonus: bonus.init(jax.random.key(self.seed), spec, count))(self.bonus)
-        saved = self.series.run._state(self.seed, self.series.variant, self.checkpoint)[0]
+        saved = self.series.run.arrays_of(self.seed, self.series.variant, self.checkpoint)[0]
 
         def restored(name: str, blank: Any) -> Any:
             old = saved.get(f"bonus.{name}".rstrip("."), blank)

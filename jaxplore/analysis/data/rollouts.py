@@ -21,6 +21,7 @@ def rollout(
     variant: str | None = None,
     seed: int | None = None,
     checkpoint: int | None = None,
+    greedy: bool = False,
 ) -> list[dict[str, np.ndarray]]:
     """Play a saved agent, and keep every step. By default it plays the episodes of `evaluate`.
 
@@ -33,10 +34,12 @@ def rollout(
         variant: The variant to play, if the run has several.
         seed: The seed to play. By default the first.
         checkpoint: The frames of an earlier checkpoint. By default the newest is used.
+        greedy: Takes the most likely action at each step, instead of sampling one.
 
     Returns:
         A dict for each episode. It has arrays [steps, ...] named `obs`, `logits`, `value`, `action`, `next_obs`,
         `reward`, `bonus`, `terminated` and `truncated`, one for each sensor, and the number of its `level`.
+        If the bonus gives the policy inputs, it has `policy_input` too.
     """
     series, *others = select(run, variant, seed)
     if others:
@@ -44,7 +47,7 @@ def rollout(
             f"A rollout is of one variant. Choose one of: {'; '.join(s.variant for s in (series, *others))}."
         )
     options, seed = one_task(series, env, settings), series.seeds[0]
-    subject = Subject(series, options, seed, series.run.agent(seed, series.variant, checkpoint), [], checkpoint)
+    subject = Subject(series, options, seed, series.run.agent(seed, series.variant, checkpoint), [], checkpoint, greedy)
     require_few_enough(episodes)
     levels = subject.test_levels(episodes) if level is None else np.repeat(level, episodes).tolist()
     pieces: list[list[dict[str, np.ndarray]]] = [[] for _ in levels]
@@ -61,5 +64,5 @@ def rollout(
 
 def _arrays(stretch: Stretch) -> dict[str, np.ndarray]:
     play, names = stretch.trajectory, ("obs", "logits", "action", "next_obs", "reward", "terminated", "truncated")
-    arrays = {name: getattr(play, name) for name in names}
+    arrays = {name: getattr(play, name) for name in (*names, "policy_input") if getattr(play, name) is not None}
     return arrays | {"value": stretch.values.sum(-1), "bonus": np.asarray(stretch.rewards, np.float32)} | play.sensors

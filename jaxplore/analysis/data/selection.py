@@ -13,9 +13,9 @@ def select(runs: Runs, variant: Names, seed: Seeds) -> list[Series]:
         raise UsageError("Give at least one run folder.")
     found = []
     for run in opened:
-        seeds = list(dict.fromkeys(map(run._seed, listed(seed)))) or run.seeds
+        seeds = list(dict.fromkeys(map(run.seed_named, listed(seed)))) or run.seeds
         names = [] if len(opened) > 1 and run.variants == ["default"] else listed(variant)
-        names = list(dict.fromkeys(map(run._variant, names))) or run.variants
+        names = list(dict.fromkeys(map(run.variant_named, names))) or run.variants
         found += [Series(run, name, seeds, compared_runs=tuple(opened)) for name in names]
     begun = [series for series in found if variant or series.variant in series.run.metrics["variant"]]
     if 0 < len(begun) < len(found):

@@ -50,7 +50,7 @@ class Series:
     @functools.cached_property
     def settings(self) -> dict[str, Any]:
         """As the run saved them, unchecked."""
-        return nest(flatten(self.run._settings(self.variant)))
+        return nest(flatten(self.run.settings_of(self.variant)))
 
     @functools.cached_property
     def deciding_settings(self) -> dict[str, Any]:
@@ -86,7 +86,7 @@ class Series:
         parts = re.split(r",(?=[\w.]+=)", self.variant)
         of_the_task = {key.casefold() for key in ("env.id", *self.task_keys)}
         name = ",".join(part for part in parts if part.partition("=")[0].casefold() not in of_the_task)
-        name = re.sub(r"bonus\.name=|learner\.name=", "", name)
+        name = re.sub(r"(bonus|learner|starts)\.name=", "", name)
         return self.bonus if name in ("", "default") else name
 
     def curve(self, metric: str) -> tuple[np.ndarray, np.ndarray]:
@@ -120,10 +120,11 @@ class Series:
         if self.variant not in self.run.metrics["variant"]:
             return {}
         watched = {name: self.curve(name)[1] for name in self.run.metrics if divergence.is_watched(name)}
-        found = {}
+        found, learner = {}, self.settings.get("learner", {}).get("name", "ppo")
         for index, (rows, log) in enumerate(self._logs):
             rose = log.weights(np.zeros(len(rows))) > 0
-            broken = divergence.broken_rows({name: values[index, rows] for name, values in watched.items()}, rose)
+            own = {name: values[index, rows] for name, values in watched.items()}
+            broken = divergence.broken_rows(own, rose, learner)
             if broken.any():
                 found[self.seeds[index]] = int(log.frames[broken][0])
         return found
@@ -172,6 +173,23 @@ class Series:
             final = mean(np.where(late, self.curve(metric)[1], np.nan).T)
         return np.where([seed in self.diverged for seed in self.seeds], np.nan, final)
 
+    def reached(self) -> int:
+        """The frames that every seed has reached."""
+        return int(np.nanmax(self.curve("frames")[1], 1, initial=0).min())
+
+    def area(self, metric: str, until: int) -> np.ndarray:
+        """Each seed's area under its curve, as a mean over the first `until` frames. NaN if it diverged."""
+        frames, areas = self.curve(metric)[0], []
+        widths = np.diff(np.minimum(frames, until), prepend=0)
+        for seed, values in zip(self.seeds, self.smoothed(metric), strict=True):
+            known = np.isfinite(values)
+            has_area = seed not in self.diverged and known.any() and widths.any()
+            # Rows before the first value take that value, and those between evaluations lie on the line.
+            areas.append(
+                np.interp(frames, frames[known], values[known]) @ widths / widths.sum() if has_area else np.nan
+            )
+        return np.array(areas)
+
     def typical_seed(self, among: Sequence[int]) -> int:
         """The median seed by final return, and then by cells visited. Of two, it is the better."""
         if len(among) == 1:
@@ -186,7 +204,7 @@ class Series:
         if stray := [key for key in changes if not key.startswith("env.")]:
             raise UsageError(f"Only keys of the env section can be set here, not {stray[0]}.")
         asked = task_ids(task or self.env_id)
-        env_id, schema = env_schema(self.run._task_to_play(self.variant, task))
+        env_id, schema = env_schema(self.run.task_to_play(self.variant, task))
         saved = self._saved_for([each if each in task_ids(self.env_id) else env_schema(each)[0] for each in asked])
         kept = {key: saved[key.casefold()] for key in schema.model_fields if key.casefold() in saved}
         if saved.get("id") is None:

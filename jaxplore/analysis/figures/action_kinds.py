@@ -98,7 +98,7 @@ def draw_actions(rows: Sequence[Mapping[str, Any]]) -> Figure:
         numbers.set_ticks(places, [f"{_rounded(row['mean'])} ± {_rounded(row['std'])}" for row in own], fontsize=9)
         numbers.tick_params(length=0)
         numbers.spines["right"].set_visible(False)
-        title = marked(f"{label} on {short_task(own[0]['env'])}", own[0]["diverged_seeds"])
+        title = marked(f"{label} on {short_task(own[0]['env'])}, seed {own[0]['seed']}", own[0]["diverged_seeds"])
         axis.set_title(literal(title), fontsize=11)
     axes[-1, 0].set_xlabel("Bonus per step (mean ± deviation)")
     return figure

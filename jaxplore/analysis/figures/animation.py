@@ -1,5 +1,6 @@
 """An episode as a GIF: the world, the agent's view, its coverage map and the bonus."""
 
+import dataclasses
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -46,17 +47,12 @@ def _world(axis: Any, film: Film) -> Panel:
     return show
 
 
-def _newest_frame(picture: np.ndarray) -> np.ndarray:
-    """Stacked frames are channels, of which RGB takes three each."""
-    return picture[..., -3:] if picture.shape[-1] % 3 == 0 else picture[..., [-1] * 3]
-
-
 def _view(axis: Any, film: Film) -> Panel:
     views = {step: still["obs"] for step, still in film.stills.items()}
     is_grid, size = film.spec.obs_kind == "grid", len(views[0])
 
     def draw(view: np.ndarray) -> np.ndarray:
-        return grid_pictures.picture(view) if is_grid else _newest_frame(view)
+        return grid_pictures.picture(view) if is_grid else grid_pictures.newest_frame(view)
 
     image, agent = axis.imshow(draw(views[0]), extent=grid_pictures.extent(views[0]) if is_grid else None), _agent(axis)
     agent.set(xy=grid_pictures.arrow((size // 2, size - 1), -np.pi / 2), fill=False, visible=is_grid, linewidth=1.5)
@@ -118,6 +114,7 @@ def render(
     level: int | None = None,
     variant: str | None = None,
     seed: int | None = None,
+    greedy: bool = False,
 ) -> Path:
     """Write one episode to a GIF, with the world, the agent's view, its coverage map and its bonus.
 
@@ -128,12 +125,14 @@ def render(
         level: The number of the level. By default one of the first test levels that the agent wins.
         variant: The variant to show. By default the first.
         seed: The seed to show. By default the median one.
+        greedy: Takes the most likely action at each step, instead of sampling one.
 
     Returns:
         The path of the file.
     """
     (subject,), path = subjects(select(run, variant, seed)[:1], env), Path(out).expanduser()
-    spec = subject.agent._policy.spec
+    subject = dataclasses.replace(subject, greedy=greedy)
+    spec = subject.agent.policy.spec
     has_view = spec.obs_kind == "image" or grid_pictures.is_minigrid_view(spec)
     if not has_view and not set(MAP_SENSORS) <= set(subject.env.sensors):
         raise UsageError(f"There is nothing to draw: the observations of {subject.env.id} are vectors, not pictures.")
@@ -148,6 +147,11 @@ def render(
     for axis in axes:
         axis.title.set_fontsize(10)
     outcome = marked(f"seed {subject.seed}, level {level}, return {film.total_reward:.2f}", subject.diverged)
+    outcome += ", greedy" if greedy else ""
+    if film.track:
+        figure.supxlabel(
+            "The triangle is the agent. On its map, dark blue is newly seen, and pale blue was seen before.", fontsize=8
+        )
     figure.suptitle(literal(f"{short_task(subject.env.id)}: {outcome}"), fontsize=10)
 
     canvas: Any = figure.canvas

@@ -12,7 +12,7 @@ from jaxplore.analysis.data.divergence import marked
 from jaxplore.analysis.data.play import Subject, subjects, usual_episodes
 from jaxplore.analysis.data.selection import select
 from jaxplore.analysis.data.series import Names, Runs
-from jaxplore.analysis.figures.style import literal, panels
+from jaxplore.analysis.figures.style import line_style, literal, panels
 from jaxplore.analysis.statistics.intervals import roc_points
 from jaxplore.config.parts import parts_of
 from jaxplore.envs.ids import short_task
@@ -123,13 +123,13 @@ def roc_curves(
 def draw_roc(rows: Sequence[Mapping[str, Any]]) -> Figure:
     figure, ((axis,),) = panels(1, 1, 4.4, 4.4)
     axis.plot([0, 1], [0, 1], color="#bbbbbb", linewidth=0.8)
-    for row in rows:
+    for index, row in enumerate(rows):
         name = marked(row["variant"], row["diverged_seeds"]) if row["trained"] else f"{row['variant']}, untrained"
         label = literal(f"{name} (AUC {row['auc']:.3f})")
-        style = {"color": row["colour"], "linestyle": "-" if row["trained"] else ":"}
+        style = {"color": row["colour"], "linestyle": line_style(index // 2) if row["trained"] else ":"}
         axis.plot(row["false_positive_rate"], row["true_positive_rate"], label=label, linewidth=1.6, **style)
     axis.set(xlabel="False positive rate", ylabel="True positive rate", xlim=(0, 1), ylim=(0, 1.01), aspect="equal")
-    axis.set_title(literal(short_task(rows[0]["env"])), fontsize=11)
+    axis.set_title(literal(f"{short_task(rows[0]['env'])}, 1 seed of each"), fontsize=11)
     axis.legend(loc="lower right", frameon=False, fontsize=8.5)
     return figure
 

@@ -61,6 +61,11 @@ def picture_with_agent(grid: np.ndarray, pose: np.ndarray) -> np.ndarray:
     return np.array(drawn)
 
 
+def newest_frame(picture: np.ndarray) -> np.ndarray:
+    """Stacked frames are channels, of which RGB takes three each."""
+    return picture[..., -3:] if picture.shape[-1] % 3 == 0 else picture[..., [-1] * 3]
+
+
 def extent(grid: np.ndarray) -> tuple[float, float, float, float]:
     """For `imshow`, so that cell (x, y) is centred on those coordinates."""
     return -0.5, grid.shape[0] - 0.5, grid.shape[1] - 0.5, -0.5

@@ -1,7 +1,6 @@
 """Where on one level the bonus is earned, and where the agent goes (RIDE-SimCLR's Figures 7 and 8)."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib.colors import LinearSegmentedColormap, LogNorm, Normalize
@@ -10,79 +9,15 @@ from matplotlib.figure import Figure
 from jaxplore.analysis.data.play import Stretch, Subject, require_bonus, subjects, usual_episodes
 from jaxplore.analysis.data.selection import select
 from jaxplore.analysis.data.series import Names, Runs
-from jaxplore.analysis.figures import grid_pictures
 from jaxplore.analysis.figures.action_kinds import FORWARD, OPEN_DOOR, TURN, kinds
+from jaxplore.analysis.figures.floor_plans import ANY, Floor, Walks
 from jaxplore.analysis.figures.style import literal, panels
 from jaxplore.envs.ids import short_task
-from jaxplore.envs.minigrid import cells
 from jaxplore.errors import UsageError
+from jaxplore.networks.policy import INPUTS
 
 _SHADES = {OPEN_DOOR: ("#d9f0d3", "#00592a"), FORWARD: ("#deebf7", "#08407f"), TURN: ("#fee0d2", "#99000d")}
-_BIN_METRES = 0.25
-_PLAIN_DOOR = cells.OPEN_DOOR, cells.GREY, 0
-_ANY = "Any action"
-
-
-class _Walks:
-    """The steps taken from each place in some episodes of one level, and their bonus, by kind of action."""
-
-    def __init__(self, stretches: Iterable[Stretch]) -> None:
-        self.totals: dict[str, dict[tuple[int, int], np.ndarray]] = {}
-        for stretch in stretches:
-            sensors = stretch.trajectory.sensors
-            if not self.totals:
-                self.start, self.grid = (
-                    sensors["pose"][0, 0, :2],
-                    sensors["world"][0, 0] if "world" in sensors else None,
-                )
-            places = np.round(sensors["pose"][..., :2] / (_BIN_METRES if self.grid is None else 1)).astype(int)
-            for kind, mask in ({_ANY: stretch.live} | kinds(stretch)).items():
-                totals = self.totals.setdefault(kind, {})
-                distinct, which, steps = np.unique(places[mask], axis=0, return_inverse=True, return_counts=True)
-                paid = np.bincount(which.ravel(), stretch.rewards[mask]) if stretch.rewards.size else 0 * steps
-                for (x, y), both in zip(distinct.tolist(), np.stack([steps, paid], 1), strict=True):
-                    totals[x, y] = totals.get((x, y), 0) + both
-
-
-class _Floor:
-    """The plan of a level: its grid, or in a 3D scene the ground that some episodes walked over."""
-
-    def __init__(self, played: Sequence[_Walks]) -> None:
-        self._start, self._grid = played[0].start, played[0].grid
-        self.locked_doors = [] if self._grid is None else grid_pictures.locked_doors(self._grid)
-        if self._grid is not None:
-            self._low, high, side = np.zeros(2, int), np.array(self._grid.shape[:2]) - 1, 1.0
-        else:
-            walked = np.array([place for each in played for place in each.totals[_ANY]])
-            self._low, high, side = walked.min(0) - 2, walked.max(0) + 2, _BIN_METRES
-        self._edges: Any = [(np.arange(a, b + 2) - 0.5) * side for a, b in zip(self._low, high, strict=True)]
-
-    def totals(self, played: _Walks, kind: str) -> np.ndarray:
-        """[2, x, y]: the steps of one kind from each place, and their bonus."""
-        totals = np.zeros((2, *(len(edges) - 1 for edges in self._edges)))
-        for (x, y), both in played.totals[kind].items():
-            totals[:, x - self._low[0], y - self._low[1]] = both
-        return totals
-
-    def draw(self, axis: Any, values: np.ndarray, **style: Any) -> Any:
-        if self._grid is not None:
-            # A coloured door would pass for a value, and a grey one for a wall.
-            is_door = self._grid[..., :1] == cells.OPEN_DOOR
-            grey = grid_pictures.picture(np.where(is_door, _PLAIN_DOOR, self._grid)).mean(-1)
-            axis.imshow(grey, "gray", vmin=0, vmax=255, extent=grid_pictures.extent(self._grid))
-        mesh = axis.pcolormesh(*self._edges, values.T, rasterized=True, **style)
-        if self._grid is not None:
-            axis.set(xticks=[], yticks=[], **grid_pictures.limits(self._grid[..., 0] > cells.EMPTY))
-            axis.spines[:].set_visible(False)
-        else:
-            axis.set(aspect="equal", xlabel="Metres", ylim=self._edges[1][[-1, 0]])
-        for place in self.locked_doors:
-            axis.add_patch(grid_pictures.padlock(place))  # Over the mesh, which hides any door that is walked through.
-        goals: Any = [] if self._grid is None else np.argwhere(self._grid[..., 0] == cells.GOAL)
-        badge = {"boxstyle": "circle,pad=0.08", "facecolor": "white", "linewidth": 0.5}
-        for letter, place in [("A", self._start), *(("G", goal) for goal in goals)]:
-            axis.text(*place, letter, ha="center", va="center", fontsize=6.5, fontweight="bold", bbox=badge)
-        return mesh
+_MOST_SKILLS = 32
 
 
 def _levels(compared: Sequence[Subject], level: int | None, episodes: int | None) -> list[int]:
@@ -92,11 +27,24 @@ def _levels(compared: Sequence[Subject], level: int | None, episodes: int | None
     return [compared[0].telling_level() if level is None else level] * max(0, usual_episodes(env, episodes))
 
 
-def _caption(figure: Figure, subject: Subject, levels: Sequence[int], floor: _Floor) -> None:
-    text = f"{short_task(subject.env.id)}, level {levels[0]}, {len(levels)} episodes. A marks the start."
-    if floor.locked_doors:
-        text += "\nA padlock marks a locked door."
-    figure.supxlabel(literal(text), fontsize=9)
+def _caption(compared: Sequence[Subject], levels: Sequence[int]) -> str:
+    seeds = f"seed {compared[0].seed}" if len(compared) == 1 else "1 seed of each variant"
+    return f"{short_task(compared[0].env.id)}, level {levels[0]}, {len(levels)} episodes of {seeds}."
+
+
+def _draw_counts(floor: Floor, counts: Mapping[str, np.ndarray], meaning: str) -> Figure:
+    """A panel for each title, all on one logarithmic scale."""
+    shown = {title: np.ma.masked_equal(values, 0) for title, values in counts.items()}
+    every = np.ma.stack(list(shown.values()))
+    scale, columns = LogNorm(every.min(), max(2 * every.min(), every.max())), min(len(counts), 4)
+    figure, axes = panels(-(-len(counts) // columns), columns, 3.1, 3.1)
+    for axis, (title, values) in zip(axes.flat, shown.items(), strict=False):
+        mesh = floor.draw(axis, values, cmap="YlOrRd", norm=scale)
+        axis.set_title(literal(title), fontsize=11)
+    for axis in axes.flat[len(counts) :]:
+        axis.set_axis_off()
+    figure.colorbar(mesh, ax=axes, shrink=0.75, label=meaning)
+    return figure
 
 
 def heatmap(
@@ -123,8 +71,8 @@ def heatmap(
     """
     compared = subjects(require_bonus(select(runs, variant, seed), "The heatmap"), env)
     levels = _levels(compared, level, episodes)
-    results = [_Walks(subject.play(levels, with_bonus=True)) for subject in compared]
-    floor, names = _Floor(results), [name for name in _SHADES if name in results[0].totals]
+    results = [Walks(subject.play(levels, with_bonus=True), kinds) for subject in compared]
+    floor, names = Floor(results), [name for name in _SHADES if name in results[0].totals]
     figure, axes = panels(len(compared), len(names), 3.1, 2.7)
     for row, subject, played in zip(axes, compared, results, strict=True):
         means = [np.ma.divide(*floor.totals(played, name)[::-1]) for name in names]
@@ -132,10 +80,10 @@ def heatmap(
         scale = Normalize(every.min(), every.max() or 1)  # One per row, so that kinds of action compare.
         for axis, name, values in zip(row, names, means, strict=True):
             mesh = floor.draw(axis, values, cmap=LinearSegmentedColormap.from_list(name, _SHADES[name]), norm=scale)
-            figure.colorbar(mesh, ax=axis, shrink=0.7).ax.tick_params(labelsize=8)
+            figure.colorbar(mesh, ax=axis, shrink=0.7, label="Mean bonus").ax.tick_params(labelsize=8)
             axis.set_title(name if subject is compared[0] else "", fontsize=11)
         row[0].set_ylabel(literal(subject.label), fontsize=11)
-    _caption(figure, compared[0], levels, floor)
+    floor.explain(figure, _caption(compared, levels))
     return figure
 
 
@@ -163,18 +111,51 @@ def visits(
     """
     compared = subjects(select(runs, variant, seed), env)
     levels = _levels(compared, level, episodes)
-    played = [_Walks(compared[0].play(levels, at_random=True)), *(_Walks(each.play(levels)) for each in compared)]
-    floor = _Floor(played)
-    counts = [np.ma.masked_equal(floor.totals(each, _ANY)[0], 0) / len(levels) for each in played]
-    scale = LogNorm(1 / len(levels), max(2, *(values.max() for values in counts)))
-    columns = min(len(played), 4)
-    figure, axes = panels(-(-len(played) // columns), columns, 3.1, 3.1)
-    titles = ["Random policy", *(subject.label for subject in compared)]
-    for axis, title, values in zip(axes.flat, titles, counts, strict=False):
-        mesh = floor.draw(axis, values, cmap="YlOrRd", norm=scale)
-        axis.set_title(literal(title), fontsize=11)
-    for axis in axes.flat[len(played) :]:
-        axis.set_axis_off()
-    figure.colorbar(mesh, ax=axes, shrink=0.75, label="Visits per episode")
-    _caption(figure, compared[0], levels, floor)
+    played = {"Random policy": Walks(compared[0].play(levels, at_random=True))}
+    played |= {subject.label: Walks(subject.play(levels)) for subject in compared}
+    floor = Floor(list(played.values()))
+    counts = {title: floor.totals(walks, ANY)[0] / len(levels) for title, walks in played.items()}
+    figure = _draw_counts(floor, counts, "Visits per episode")
+    floor.explain(figure, _caption(compared, levels))
+    return figure
+
+
+def skills(
+    run: Runs,
+    *,
+    env: str | None = None,
+    level: int | None = None,
+    episodes: int | None = None,
+    variant: Names = None,
+    seed: int | None = None,
+) -> Figure:
+    """Draw where each skill goes on one level. A skill is any row of `Bonus.policy_inputs`.
+
+    Args:
+        run: A run folder, or what `train` returned.
+        env: The id of the task to play. By default the one that the agent trained on.
+        level: The number of the level. By default it is one of the test levels.
+        episodes: How many episodes to play in all, up to 1,000. Each draws its skill.
+        variant: The variant to show. By default the first that has skills.
+        seed: The seed to show. By default the median one.
+
+    Returns:
+        A Matplotlib figure.
+    """
+    compared = [each for each in subjects(select(run, variant, seed), env) if each.agent.policy.inputs_shape][:1]
+    if not compared:
+        raise UsageError("This figure needs a bonus that gives the policy skills, such as diayn.")
+    if len(inputs := np.asarray(compared[0].agent.params[INPUTS])) > _MOST_SKILLS:
+        raise UsageError(f"This figure shows up to {_MOST_SKILLS} skills, and the agent has {len(inputs):,}.")
+
+    def by_skill(stretch: Stretch) -> dict[str, np.ndarray]:
+        drawn = stretch.trajectory.policy_input
+        return {f"Skill {index}": stretch.live & (drawn == row).all(-1) for index, row in enumerate(inputs)}
+
+    levels = _levels(compared, level, episodes)
+    walks = Walks(compared[0].play(levels), by_skill)
+    floor = Floor([walks])
+    steps = {name: floor.totals(walks, name)[0] for name in walks.totals if name != ANY}
+    figure = _draw_counts(floor, {name: x / max(1, x.sum()) for name, x in steps.items()}, "Share of the skill's steps")
+    floor.explain(figure, _caption(compared, levels))
     return figure

@@ -6,8 +6,10 @@ from typing import Any
 import jax
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from jaxplore.analysis.figures import grid_pictures
+from jaxplore.analysis.figures.map_keys import key_below, tiles_in
 from jaxplore.analysis.figures.style import literal, panels
 from jaxplore.envs import options_for
 from jaxplore.envs.fixed_levels import LevelSet
@@ -36,7 +38,7 @@ def levels(env: Any, *, count: int = 12, **options: Any) -> Figure:
         raise UsageError(f"A sheet holds from 1 to {_MOST_LEVELS} levels, not {count:,}.")
     tasks = (env if isinstance(env, EnvOptions) else options_for(env, **options)).each_task()
     numbers = tasks[0].levels.numbers(min(count, tasks[0].levels.size or count))
-    sheets = [_pictures(task, numbers) for task in tasks]
+    sheets, grids = zip(*(_pictures(task, numbers) for task in tasks), strict=True)
     columns = min(len(numbers), max(4, math.ceil(len(numbers) ** 0.5)))
     rows = math.ceil(len(numbers) / columns)
     tallest = max(sheet[0].shape[0] / sheet[0].shape[1] for sheet in sheets)
@@ -51,10 +53,14 @@ def levels(env: Any, *, count: int = 12, **options: Any) -> Figure:
         axis.set_axis_off()
     if len(tasks) == 1:
         figure.suptitle(literal(short_task(tasks[0].id)), fontsize=11)
+    if tiles := tiles_in([grid for own in grids for grid in own]):
+        agent = Line2D([], [], color="red", linestyle="", marker=">", markeredgecolor="black")
+        key_below(figure, {"Agent": agent, **tiles})
     return figure
 
 
-def _pictures(task: EnvOptions, numbers: np.ndarray) -> list[np.ndarray]:
+def _pictures(task: EnvOptions, numbers: np.ndarray) -> tuple[list[np.ndarray], list[np.ndarray]]:
+    """A picture of each level, and its grid if it has one."""
     sensors = ("world", "pose") if "world" in task.figure_sensors else ()
     task.prepare_devices()
     envs = task.with_levels(LevelSet(0, 0)).make_vector(len(numbers), 0, sensors)
@@ -65,6 +71,5 @@ def _pictures(task: EnvOptions, numbers: np.ndarray) -> list[np.ndarray]:
     with envs.running(1):
         obs, sensed = jax.device_get(jax.jit(envs.start)(numbers.astype(np.uint32))[2])
     if sensors:
-        return list(map(grid_pictures.picture_with_agent, sensed["world"], sensed["pose"]))
-    # Of a stack of frames, the newest.
-    return list(obs[..., -3:] if obs.shape[-1] % 3 == 0 else obs[..., -1:].repeat(3, -1))
+        return list(map(grid_pictures.picture_with_agent, sensed["world"], sensed["pose"])), list(sensed["world"])
+    return list(grid_pictures.newest_frame(obs)), []

@@ -84,5 +84,10 @@ def paths(
                 axis.plot(*track[0, :2], "o", color="#D55E00", markersize=5)
             axis.set_title(literal(f"{label}, storey {storey + 1}" if storeys > 1 else label), fontsize=11)
     figure.colorbar(lines, ax=axes, shrink=0.6, label="Step")
-    figure.supxlabel(literal(f"{short_task(options.id)}, level {level}. The dot marks the start."), fontsize=9)
+    figure.supxlabel(
+        literal(
+            f"{short_task(options.id)}, level {level}, 1 seed of each. The dot marks the start, and grey is floor."
+        ),
+        fontsize=9,
+    )
     return figure

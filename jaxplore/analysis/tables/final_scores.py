@@ -1,6 +1,5 @@
 """Runs side by side, by their final value and by how soon they got there."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -12,9 +11,10 @@ from jaxplore.analysis.data.series import Names, Runs, Seeds, Series, listed, re
 from jaxplore.analysis.statistics.intervals import Range, interquartile_mean, interval
 from jaxplore.analysis.statistics.ranges import possible_range, within_limits
 from jaxplore.analysis.tables import text_tables
-from jaxplore.errors import UsageError, warn
+from jaxplore.errors import UsageError, unknown, warn
 from jaxplore.metrics.columns import column
 
+_RANKS = {"final": "mean", "area": "area"}
 _STATISTICS: dict[str, Any] = {"mean": np.mean, "std": lambda values: values.std(ddof=1), "median": np.median}
 _STATISTICS |= {"min": np.min, "max": np.max, "iqm": interquartile_mean}
 
@@ -26,11 +26,11 @@ def _usual_threshold(metric: str, means: list[float]) -> float | None:
     if column(metric).lower_is_better:
         return min(means) + 0.1 * abs(min(means))
     # Where nothing has scored, nothing has reached the threshold.
-    return max(means) - 0.1 * abs(max(means)) or math.ulp(0)
+    return max(means) - 0.1 * abs(max(means)) or float(np.finfo(float).smallest_subnormal)
 
 
 def _summary(
-    series: Series, metric: str, finals: np.ndarray, threshold: float | None, possible: Range | None
+    series: Series, metric: str, finals: np.ndarray, areas: np.ndarray, threshold: float | None, possible: Range | None
 ) -> dict[str, Any]:
     frames, values = series.curve(metric)[0], series.smoothed(metric)[~np.isnan(finals)]
     final, goal = finals[~np.isnan(finals)], np.nan if threshold is None else threshold
@@ -50,6 +50,7 @@ def _summary(
         "seeds_diverged": len(series.diverged),
         "mean_low": low,
         "mean_high": high,
+        "area": float(np.nanmean(areas)) if np.isfinite(areas).any() else None,
     }
 
 
@@ -68,6 +69,7 @@ def _for_reading(row: dict[str, Any], title: str) -> dict[str, str]:
         "95% interval": f"[{number['mean_low']}, {number['mean_high']}]" if scored > 1 else "",
         "Median (range)": f"{number['median']} ({number['min']} to {number['max']})" if scored else "",
         "IQM": number.get("iqm", ""),
+        "Area": number.get("area", ""),
         "Threshold": at_most + number["threshold"] if "threshold" in number else "",
         "Frames to it": f"{soon} ({row['seeds_reaching_threshold']}/{scored + lost})",
     }
@@ -92,6 +94,24 @@ def final_values(chosen: list[Series], metric: str) -> list[tuple[Series, np.nda
     return finals
 
 
+def areas_of(chosen: list[Series], metric: str) -> list[np.ndarray]:
+    """For each series, each seed's area under the curve. On one task, all span the frames of the shortest run."""
+    return [
+        series.area(metric, min(other.reached() for other in chosen if other.task == series.task)) for series in chosen
+    ]
+
+
+def known_rank(rank: str | None) -> str | None:
+    if rank is not None and rank.casefold() not in _RANKS:
+        raise unknown("rank", rank, _RANKS)
+    return rank and rank.casefold()
+
+
+def best_first(score: float | None, metric: str) -> float:
+    """A key for sorting."""
+    return np.inf if score is None else score if column(metric).lower_is_better else -score
+
+
 def possible_by_task(curves: list[tuple[Series, np.ndarray]], metric: str) -> dict[str, Range | None]:
     """The worst and the best that a seed could score, going by the whole training of all that are compared."""
     seen: dict[str, list[np.ndarray]] = {}
@@ -106,10 +126,12 @@ def table(
     metric: str = "return_mean",
     threshold: float | None = None,
     format: str = "markdown",
+    rank: str | None = None,
     variant: Names = None,
     seed: Seeds = None,
     labels: Labels = None,
     order: Names = None,
+    math: bool = False,
 ) -> str:
     """Make a table of each variant's final value, and of how soon it reached a threshold.
 
@@ -118,27 +140,35 @@ def table(
         metric: The name of a column of `metrics.csv`.
         threshold: The value to reach. By default it is 10% short of the best mean on the task.
         format: `markdown`, `csv` or `latex`.
+        rank: Sorts each task's rows, best first, by their `final` value or by the `area` under their curve.
         variant: The variants to include. By default all of them.
         seed: The seeds to include. By default all of them.
         labels: Maps the names of variants, run folders or tasks to the labels to show.
         order: The names to put first, in order.
+        math: Leaves what a label has between dollar signs as maths.
 
     Returns:
-        The text of the table.
+        The text of the table. On each task, the best mean and the best area are in bold.
     """
-    format = text_tables.known_format(format)
+    format, rank = text_tables.known_format(format), known_rank(rank)
     require_one_name(metric)
-    if threshold is not None and not math.isfinite(threshold):
+    if threshold is not None and not np.isfinite(threshold):
         raise UsageError(f"The threshold must be a number, not {threshold}.")
     finals = final_values(styled(select(runs, variant, seed), labels, None, listed(order)), metric)
     rows, possible = [], possible_by_task([(series, series.smoothed(metric)) for series, _ in finals], metric)
-    for series, final in finals:
+    chosen = [series for series, _ in finals]
+    for (series, final), areas in zip(finals, areas_of(chosen, metric), strict=True):
         rivals = [values for other, values in finals if other.task == series.task and not np.isnan(values).all()]
         usual = _usual_threshold(metric, [float(np.nanmean(values)) for values in rivals])
         goal = usual if threshold is None else float(threshold)
-        rows.append(_summary(series, metric, final, goal, possible[series.task]))
+        rows.append(_summary(series, metric, final, areas, goal, possible[series.task]))
+
+    titles = {series.task: series.title for series in chosen}
+    if rank:
+        rows.sort(key=lambda row: (list(titles).index(row["env"]), best_first(row[_RANKS[rank]], metric)))
     if format == "csv":
         return text_tables.comma_separated(rows)
-    return getattr(text_tables, format)(
-        [_for_reading(row, series.title) for row, (series, _) in zip(rows, finals, strict=True)]
-    )
+    shown = [_for_reading(row, titles[row["env"]]) for row in rows]
+    for heading, name in {"Mean ± std": "mean", "Area": "area"}.items():
+        text_tables.mark_best(shown, heading, [row[name] for row in rows], metric, [row["env"] for row in rows])
+    return getattr(text_tables, format)(shown, math)

@@ -10,7 +10,7 @@ from jaxplore.analysis.data.colours import colours_of
 from jaxplore.analysis.data.labels import Colours, Labels, as_colour, chosen_for, labelled, refuse_strangers, styled
 from jaxplore.analysis.data.selection import select
 from jaxplore.analysis.data.series import Names, Runs, Seeds, Series, listed
-from jaxplore.analysis.tables.final_scores import final_values
+from jaxplore.analysis.tables.final_scores import areas_of, final_values
 from jaxplore.envs.ids import short_task
 from jaxplore.errors import UsageError
 
@@ -41,16 +41,20 @@ def methods_of(
     labels: Labels,
     colours: Colours,
     order: Names,
+    by_area: bool = False,
 ) -> list[Method]:
     """All have the same tasks, in the same order."""
     if isinstance(source, Mapping):
+        if by_area:
+            raise UsageError("The area under a curve needs run folders, and these are final scores.")
         methods, ids = _given(source, labels or {}, colours or {}, listed(order)), {}
     else:
         pools = _pools(select(source, variant, seed))
         # Returns in training on five levels and on five hundred measure different things. Evaluations do not.
         firsts = labelled([pool[0] for pool in pools.values()], levels_set_the_task=not metric.startswith("eval_"))
         firsts = styled(firsts, labels, colours, listed(order))
-        methods = _trained([each for first in firsts for each in _styled_like(first, pools[_key(first)])], metric)
+        every = [each for first in firsts for each in _styled_like(first, pools[_key(first)])]
+        methods = _trained(every, metric, by_area)
         ids = {series.title: series.task for series in firsts}
     tasks = list(dict.fromkeys(task for method in methods for task in method.scores))
     for method in methods:
@@ -91,19 +95,23 @@ def _pools(chosen: list[Series]) -> dict[Any, list[Series]]:
 
 
 def _styled_like(first: Series, pool: list[Series]) -> list[Series]:
-    return [replace(series, label=first.label, title=first.title, colour=first.colour) for series in pool]
+    return [
+        replace(series, label=first.label, title=first.title, colour=first.colour, task_keys=first.task_keys)
+        for series in pool
+    ]
 
 
-def _trained(every: list[Series], metric: str) -> list[Method]:
+def _trained(every: list[Series], metric: str, by_area: bool) -> list[Method]:
     methods = {series.label: Method(series.label, series.colour, [series.label, series.method]) for series in every}
-    for series, values in final_values(every, metric):
+    scored, scores = zip(*final_values(every, metric), strict=True)
+    for series, values in zip(scored, areas_of(list(scored), metric) if by_area else scores, strict=True):
         method = methods[series.label]
         method.scores[series.title] = np.append(method.scores.get(series.title, ()), values[~np.isnan(values)])
         passed = np.concatenate([values, series.smoothed(metric).ravel()])
         method.seen[series.title] = np.append(method.seen.get(series.title, ()), passed)
         method.diverged += len(series.diverged)
-        reached, budget = int(np.nanmax(series.curve("frames")[1], 1, initial=0).min()), series.settings.get("frames")
-        if budget and reached + series.run._frames_per_update(series.variant) <= int(budget):
+        reached, budget = series.reached(), series.settings.get("frames")
+        if budget and reached + series.run.frames_per_update(series.variant) <= int(budget):
             raise UsageError(
                 f"{series.label} on {series.title} has not finished: a seed is only at frame {reached:,}. Resume it, "
                 "or leave it out with --variant. `jaxplore table` shows a run as far as it has got."

@@ -3,10 +3,11 @@
 import csv
 import io
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from jaxplore.errors import unknown
+from jaxplore.metrics.columns import column
 
 FORMATS = "markdown", "csv", "latex"
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "±": r"$\pm$"}
@@ -24,7 +25,7 @@ _LATEX |= {
     )
 } | {"−": "$-$"}
 # What CommonMark or GitHub would read as markup. An underscore within a word and a lone ampersand are only text.
-_MARKUP = re.compile(r"[\\|*`<$~]|\](?=\()|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)")
+_MARKUP = re.compile(r"[\\*`<$~]|\](?=\()|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)")
 
 
 def known_format(name: str) -> str:
@@ -33,21 +34,49 @@ def known_format(name: str) -> str:
     return name.casefold()
 
 
-def markdown(rows: Sequence[Mapping[str, str]]) -> str:
+class Best(str):
+    """A cell to set in bold."""
+
+
+def mark_best(
+    rows: Sequence[dict[str, str]], heading: str, scores: Sequence[Any], metric: str, tasks: Sequence[str] = ()
+) -> None:
+    """Mark the cell of one column that has the best score on each task. Where all are equal, none is best."""
+    tasks, best_of = tasks or [""] * len(rows), min if column(metric).lower_is_better else max
+    for row, score, task in zip(rows, scores, tasks, strict=True):
+        rivals = {each for each, own in zip(scores, tasks, strict=True) if own == task and each is not None}
+        if len(rivals) > 1 and score == best_of(rivals):
+            row[heading] = Best(row[heading])
+
+
+def _escaped(cell: str, escape: Callable[[str], str], math: bool) -> str:
+    """With `math`, whatever lies between two dollar signs stays as it is."""
+    pieces = re.split(r"(\$[^$]+\$)", cell) if math else [cell]
+    return "".join(piece if index % 2 else escape(piece) for index, piece in enumerate(pieces))
+
+
+def markdown(rows: Sequence[Mapping[str, str]], math: bool = False) -> str:
+    def text(cell: str) -> str:
+        plain = _escaped(" ".join(cell.splitlines()), lambda piece: _MARKUP.sub(r"\\\g<0>", piece), math)
+        plain = plain.replace("|", r"\|")  # Even within maths, it would end the cell.
+        return f"**{plain}**" if isinstance(cell, Best) else plain
+
     header = list(dict.fromkeys(name for row in rows for name in row))
-    lines = [header, *([row.get(name, "") for name in header] for row in rows)]
-    lines = [[_MARKUP.sub(r"\\\g<0>", " ".join(cell.splitlines())) for cell in line] for line in lines]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    lines = [list(map(text, line)) for line in (header, *([row.get(name, "") for name in header] for row in rows))]
+    widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
     lines.insert(1, ["-" * width for width in widths])
     return "".join(f"| {' | '.join(map(str.ljust, line, widths))} |\n" for line in lines)
 
 
-def latex(rows: Sequence[Mapping[str, str]]) -> str:
+def latex(rows: Sequence[Mapping[str, str]], math: bool = False) -> str:
     """It needs the booktabs package."""
 
-    def text(cell: str) -> str:
+    def escape(piece: str) -> str:
         # Two hyphens would join into a dash.
-        return "{}".join("".join(_LATEX.get(sign, sign) for sign in part) for part in re.split("(?<=-)(?=-)", cell))
+        return "{}".join("".join(_LATEX.get(sign, sign) for sign in part) for part in re.split("(?<=-)(?=-)", piece))
+
+    def text(cell: str) -> str:
+        return rf"\textbf{{{_escaped(cell, escape, math)}}}" if isinstance(cell, Best) else _escaped(cell, escape, math)
 
     def line(cells: Any) -> str:
         return " & ".join(map(text, cells)) + r" \\"

@@ -62,6 +62,10 @@ class GymOptions(HostOptions):
     def sensors(self) -> tuple[str, ...]:
         return ALL_SENSORS if self._is_grid else ()
 
+    @property
+    def has_milestones(self) -> bool:
+        return self._is_grid
+
     def read_as(self, obs_form: str | None) -> Self:
         options = self.model_copy()
         options._read_as = obs_form if obs_form and part_names(json.loads(obs_form)) else None

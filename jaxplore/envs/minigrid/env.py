@@ -83,6 +83,10 @@ class MiniGridOptions(EnvOptions):
     def sensors(self) -> tuple[str, ...]:
         return ALL_SENSORS
 
+    @property
+    def has_milestones(self) -> bool:
+        return self.noise <= 0.125  # Rounding then misreads 1 value in 16,000.
+
     def make_env(self) -> "MiniGrid":
         task = self._task()
         return MiniGrid(

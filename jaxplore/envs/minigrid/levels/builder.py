@@ -16,6 +16,16 @@ Position = tuple[Any, Any]
 _WORDS_PER_DRAW = 32
 
 
+def beside(region: Array) -> Array:
+    """The squares that share a side with one of `region`."""
+    padded = jnp.pad(region, 1)
+    return padded[:-2, 1:-1] | padded[2:, 1:-1] | padded[1:-1, :-2] | padded[1:-1, 2:]
+
+
+def beside_doors(grid: Array) -> Array:
+    return beside(cells.is_kind(grid, cells.OPEN_DOOR, cells.CLOSED_DOOR, cells.LOCKED_DOOR))
+
+
 class LevelBuilder:
     """Builds a level step by step, starting from an empty grid with an outer wall.
 
@@ -145,19 +155,33 @@ class LevelBuilder:
         """
         self.fill(self.at(position), cell)
 
-    def place(self, cell: Any, region: Array | bool = True) -> Position:
+    def _doorsteps(self) -> Array:
+        return beside_doors(self.grid)
+
+    def _put_on_one_of(self, allowed: Array, cell: Any) -> Position:
+        x, y = self.choose(allowed)
+        self.put((x, y), cell)
+        return x, y
+
+    def _free_for(self, cell: Any, region: Array | bool, may_block_doors: bool) -> Array:
+        """The empty squares of `region`. The agent cannot move lava or a wall out of the way of a door."""
+        free = region & (self.grid == cells.EMPTY)
+        if may_block_doors or (isinstance(cell, int) and cells.kind_of(cell) not in (cells.LAVA, cells.WALL)):
+            return free
+        return free & ~(cells.is_kind(jnp.asarray(cell, jnp.uint16), cells.LAVA, cells.WALL) & self._doorsteps())
+
+    def place(self, cell: Any, region: Array | bool = True, *, may_block_doors: bool = False) -> Position:
         """Put a cell on a random empty square of a region, never under the agent.
 
         Args:
             cell: A packed cell, from `cell`.
             region: A bool `[width, height]` mask. The default is the whole grid.
+            may_block_doors: Lets lava or a wall land beside a door. By default they avoid the doors built so far.
 
         Returns:
             The chosen position (x, y).
         """
-        x, y = self.choose(region & (self.grid == cells.EMPTY) & ~self.at(self.agent))
-        self.put((x, y), cell)
-        return x, y
+        return self._put_on_one_of(self._free_for(cell, region, may_block_doors) & ~self.at(self.agent), cell)
 
     def place_agent(self, region: Array | bool = True) -> None:
         """Start the agent on a random empty square of a region, facing a random direction.

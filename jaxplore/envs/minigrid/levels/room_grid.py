@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxplore.envs.minigrid import cells
-from jaxplore.envs.minigrid.levels.builder import LevelBuilder, Position
+from jaxplore.envs.minigrid.levels.builder import LevelBuilder, Position, beside
 from jaxplore.maths.geometry import EAST, NORTH, SOUTH, WEST
 from jaxplore.types import Array, Key
 
@@ -94,21 +94,28 @@ class RoomGridBuilder(LevelBuilder):
         size = (self.pitch - 1, 1) if wall[0] else (1, self.pitch - 1)
         self.fill(self.rectangle(*self._spot(wall, 1), *size), cells.EMPTY)
 
-    def add_object(self, room: Room, cell: Any) -> Position:
+    def _doorsteps(self) -> Array:
+        """`add_door` and `connect_all` may come later, so every place for a door counts as one."""
+        column, row = np.indices(self._locked.shape)
+        spots = jnp.zeros(self.grid.shape, bool)
+        for southern in (0, 1):
+            spots = spots.at[self._spot((southern, column, row), self._door_offsets[southern])].set(True)
+        return super()._doorsteps() | beside(spots.at[-1].set(False).at[:, -1].set(False))
+
+    def add_object(self, room: Room, cell: Any, *, may_block_doors: bool = False) -> Position:
         """Put an object on a random empty square of a room. Squares next to the agent are avoided if possible.
 
         Args:
             room: The room, as (column, row).
             cell: A packed cell, from `cell`.
+            may_block_doors: Lets lava or a wall land beside a door, or beside the place where one may go later.
 
         Returns:
             The object's position (x, y).
         """
         distance = abs(self.x - self.agent[0]) + abs(self.y - self.agent[1])
-        free = self.room(room) & (self.grid == cells.EMPTY) & ((distance > 0) | (self.agent is self._parked))
-        x, y = self.choose(_preferring(_preferring(free, distance > 0), distance >= 2))
-        self.put((x, y), cell)
-        return x, y
+        free = self._free_for(cell, self.room(room), may_block_doors) & ((distance > 0) | (self.agent is self._parked))
+        return self._put_on_one_of(_preferring(_preferring(free, distance > 0), distance >= 2), cell)
 
     def start_in(self, room: Room) -> None:
         """Start the agent at random in a room, facing neither an object nor a door if possible.

@@ -1,0 +1,7 @@
+# PQN with ViewX, beside PPO with ViewX.
+env: MiniGrid-KeyCorridorS3R3-v0
+seeds: 10-12
+frames: 5M
+variants:
+  pqn: {learner: pqn}
+  ppo: {learner: ppo}

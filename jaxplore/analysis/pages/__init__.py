@@ -1,0 +1,1 @@
+"""One HTML page on a run, and the remarks in it."""

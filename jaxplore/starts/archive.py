@@ -1,0 +1,69 @@
+"""An archive of states to return to, as in the first phase of Go-Explore (Ecoffet et al., 2021)."""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+
+from jaxplore.config.options import Count, Fraction
+from jaxplore.maths.hashing import fingerprint
+from jaxplore.starts.base import FRESH, Levels, Played, Start, Starts
+from jaxplore.types import Array, Key, Metrics
+
+_CELLS = 2**20
+"""Observations are hashed into this many cells, and those in one cell share a count."""
+
+
+class ArchiveState(NamedTuple):
+    visits: Array
+    """[cells]."""
+    cells: Array
+    """[slots]: the cell of the state in each slot."""
+    starts: Start
+    """[slots]. A slot is empty while its `steps` is 0."""
+
+
+class Archive(Starts):
+    name: str = "archive"
+    share: Fraction = 0.5
+    """The share of new episodes that begin from the archive. The others begin at the task's true start."""
+    slots: Count = 4096
+    """How many states the archive holds. Where two cells want one slot, the less visited one keeps it."""
+
+    def init(self, levels: Levels, key: Key, num_envs: int) -> ArchiveState:
+        return ArchiveState(jnp.zeros(_CELLS), jnp.zeros(self.slots, jnp.int32), levels.blank(self.slots))
+
+    def weights(self, state: ArchiveState) -> Array:
+        """[slots]: 1 / sqrt(visits + 1) for each stored state."""
+        return (state.starts.steps > 0) / jnp.sqrt(state.visits[state.cells] + 1)
+
+    def choose(self, state: ArchiveState, levels: Levels, key: Key, count: int) -> tuple[Start, Array]:
+        slot_key, share_key = jax.random.split(key)
+        slots = jax.random.choice(slot_key, self.slots, (count,), p=self.weights(state))
+        starts = jax.tree.map(lambda stored: stored[slots], state.starts)
+        returns = jax.random.bernoulli(share_key, self.share, (count,)) & (starts.steps > 0)
+        return starts, jnp.where(returns, slots, FRESH)
+
+    def update(self, state: ArchiveState, levels: Levels, played: Played, key: Key) -> ArchiveState:
+        seen = jax.tree.map(lambda leaf: leaf.reshape(-1, *leaf.shape[2:]), played.start)
+        cells = (fingerprint(jax.vmap(levels.identify)(seen.obs), 1)[:, 0] % _CELLS).astype(jnp.int32)
+        visits = state.visits.at[cells].add(1)
+
+        # The stored states compete with the new ones. Each slot goes to the least visited cell, then to the state that
+        # took the fewest steps, and then to the newest. A true start is not worth a slot.
+        cells, steps = jnp.concatenate([state.cells, cells]), jnp.concatenate([state.starts.steps, seen.steps])
+        slots, order, is_best = cells % self.slots, jnp.arange(len(cells)), steps > 0
+        for cost in visits[cells], steps, -order:
+            cost = jnp.where(is_best, cost, jnp.inf)
+            is_best &= cost == jnp.full(self.slots, jnp.inf).at[slots].min(cost)[slots]
+
+        taken = jnp.where(is_best, slots, self.slots)[self.slots :]  # An index past the last slot writes nothing.
+        stored = jax.tree.map(
+            lambda old, new: old.at[taken].set(new, mode="drop"),
+            (state.cells, state.starts),
+            (cells[self.slots :], seen),
+        )
+        return ArchiveState(visits, *stored)
+
+    def metrics(self, state: ArchiveState) -> Metrics:
+        return {"archived_states": (state.starts.steps > 0).sum()}
