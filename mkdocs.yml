@@ -17,6 +17,8 @@ nav:
       - Analysis: analysis.md
       - Generalisation: generalisation.md
       - Bonuses: bonuses.md
+      - Learners: learners.md
+      - Where episodes start: starts.md
       - Extending: extending.md
   - Tasks:
       - Environments: environments.md
@@ -62,7 +64,9 @@ plugins:
           options:
             allow_inspection: false # Read the source, and import nothing.
             docstring_style: google
-            filters: ["!^_"]
+            filters:
+              - "!^_"
+              - "!^(bootstrapping|envs_per_gradient|schedule)$" # The internal members of Learner.
             heading_level: 3
             members_order: [__all__, source]
             separate_signature: true
