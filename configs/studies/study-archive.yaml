@@ -2,6 +2,6 @@
 env: {id: "gymnax:DeepSea-bsuite", kwargs: {size: 50}}
 seeds: 10-12
 frames: 1M
-bonus: none
+bonus: noveld
 sweep:
   starts: [fresh, archive]

@@ -35,7 +35,7 @@ def describe_policy(policy: Policy) -> dict[str, Any]:
         "value_heads": policy.value_heads,
         "explorer": policy.explorer and describe_policy(policy.explorer),
         "inputs_shape": policy.inputs_shape,
-        "greedy": policy.greedy,
+        "has_q_values": policy.has_q_values,
     }
 
 
@@ -49,7 +49,8 @@ def rebuild_policy(description: Mapping[str, Any]) -> Policy:
         description["value_heads"],
         description["explorer"] and rebuild_policy(description["explorer"]),
         description["inputs_shape"] and tuple(description["inputs_shape"]),
-        description["greedy"],
+        has_q_values=description["has_q_values"],
+        greedy=description["has_q_values"],
     )
 
 

@@ -32,8 +32,9 @@ class WeighingOptions(Options):
     """The number of frames over which alpha decays, when it decays with frames. The default is the run's original frame
     budget."""
     fade_share: Annotated[float, Field(gt=0, le=1)] = 0.5
-    """In a task that reports no success, an unroll with a positive reward has the alpha of a decay that takes only this
-    fraction of `fade_frames`. So once the reward is found, the agent has time to unlearn what the bonus taught."""
+    """With `fade: success`, alpha decays with frames in a task that has reported no success. An unroll with a positive
+    reward then has the alpha of a decay that takes only this fraction of `fade_frames`. So once the reward is found,
+    the agent has time to unlearn what the bonus taught."""
     fade_floor: Fraction = 0.5
     """The fraction of alpha that remains after the decay. For a task that does not promise to report its successes, the
     default is 0, so that training ends on the task's own reward."""

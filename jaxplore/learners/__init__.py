@@ -1,4 +1,4 @@
-"""The learners, and what a learner of your own is written with. See docs/extending.md."""
+"""The learners, and what a learner of your own is written with. See docs/learners.md."""
 
 from collections.abc import Mapping
 from typing import Any

@@ -86,7 +86,7 @@ class Schedule(NamedTuple):
 class Learner(OptimiserOptions):
     """The base class of learners, which train the policy and say how it acts.
 
-    A subclass defines `update`. It may also define `behaviour` and `init`, and set `acts_greedily`. The methods are
+    A subclass defines `update`. It may also define `behaviour` and `init`, and set `learns_q_values`. The methods are
     pure functions that run under `jit`. In shapes, T is the length of an unroll and B is the number of environments.
 
     Each annotated field is both a keyword argument of the constructor and a key of a config's `learner` section. Float
@@ -119,9 +119,9 @@ class Learner(OptimiserOptions):
     clip_task_reward: bool = False
     """Clips the task's own reward to [-1, 1], as is usual on Atari. Logged returns are not clipped."""
 
-    acts_greedily: ClassVar[bool] = False
-    """Whether the trained agent takes the action with the highest logit, instead of sampling. Set it if the logits are
-    Q-values. It applies to evaluation, figures, a loaded agent and an export."""
+    learns_q_values: ClassVar[bool] = False
+    """Whether the logits are Q-values. The policy's value is then the largest legal one, and the trained agent takes
+    that action in evaluation, in figures, when it is loaded and in an export."""
 
     @property
     def frames_per_update(self) -> int:

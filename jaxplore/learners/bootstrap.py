@@ -1,13 +1,14 @@
 """The values that returns bootstrap from: at the end of an unroll, and where an episode times out."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 
 from jaxplore.networks.policy import Memory, Outputs, Policy
-from jaxplore.types import Array, PyTree, Trajectory
+from jaxplore.types import ACTION_MASK, Array, PyTree, Trajectory
 
 
 class BonusHorizon(NamedTuple):
@@ -48,15 +49,17 @@ def _next_values(
 ) -> Array:
     """Return the value of each `next_obs`. Where the next step's value cannot be reused, run the policy again."""
     steps, num_envs = play.first.shape
+
+    def values_after(pick: Callable[[Array], Array]) -> Array:
+        memory, obs, legal = jax.tree.map(pick, (after, play.next_obs, play.next_sensors.get(ACTION_MASK)))
+        return policy.look(params, memory, obs, jnp.zeros(len(obs), bool), legal).values
+
     if play.spec.truncates_early and past_timeouts:
-        memory, next_obs = jax.tree.map(lambda x: x.reshape(-1, *x.shape[2:]), (after, play.next_obs))
-        return policy.look(params, memory, next_obs, jnp.zeros(len(next_obs), bool)).values.reshape(values.shape)
+        return values_after(lambda x: x.reshape(-1, *x.shape[2:])).reshape(values.shape)
 
     most_timeouts = math.ceil(steps / play.spec.max_steps) if past_timeouts else 0
     order = jnp.cumsum(play.truncated, 0)
     timeouts = (order <= jnp.arange(most_timeouts)[:, None, None]).sum(1)
     times = jnp.minimum(jnp.concatenate([timeouts, jnp.full((1, num_envs), steps)]), steps - 1)
     where = times.ravel(), jnp.tile(jnp.arange(num_envs), len(times))
-    memory, next_obs = jax.tree.map(lambda x: x[where], (after, play.next_obs))
-    extra = policy.look(params, memory, next_obs, jnp.zeros(times.size, bool))
-    return jnp.roll(values, -1, 0).at[where].set(extra.values)
+    return jnp.roll(values, -1, 0).at[where].set(values_after(lambda x: x[where]))

@@ -1,10 +1,6 @@
-"""PQN (Gallici et al., 2024): Q-learning on fresh unrolls, with lambda-returns and no replay buffer or target network.
+"""PQN (Gallici et al., 2024): Q-learning on fresh unrolls with lambda-returns, and no replay or target network."""
 
-The policy's two heads form a duelling network (Wang et al., 2016): Q(a) = V + logit(a) - max logit. So V is the
-largest Q-value, and the usual lambda-return of V is that of Q-learning.
-"""
-
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 import jax
 import jax.numpy as jnp
@@ -12,17 +8,13 @@ import jax.numpy as jnp
 from jaxplore.config.options import Count, Fraction, Positive, Weight
 from jaxplore.errors import UsageError
 from jaxplore.learners.base import Experience, Learner, LearnerState, Schedule
-from jaxplore.networks.policy import Outputs, Policy
+from jaxplore.networks.policy import Policy
 from jaxplore.types import Array, Key, Metrics, PyTree
-
-
-def q_values(outputs: Outputs) -> Array:
-    """[T, B, actions]."""
-    return outputs.values + outputs.logits - outputs.logits.max(-1, keepdims=True)
 
 
 class PQN(Learner):
     name: str = "pqn"
+    optimiser: Literal["adam", "rmsprop", "muon"] = "muon"
     lr: Weight = 2e-3
     epochs: Count = 2
     """The number of passes over each unroll."""
@@ -32,12 +24,12 @@ class PQN(Learner):
     """The lambda of the returns that the Q-values learn."""
     first_epsilon: Fraction = 1.0
     """The chance of a random action at the start of training."""
-    final_epsilon: Fraction = 0.01
+    final_epsilon: Fraction = 0.05
     """The chance of a random action after it has decayed."""
     epsilon_share: Positive = 0.1
     """The fraction of `decay_frames` over which that chance falls linearly."""
 
-    acts_greedily: ClassVar[bool] = True
+    learns_q_values: ClassVar[bool] = True
 
     @property
     def envs_per_gradient(self) -> int:
@@ -46,8 +38,6 @@ class PQN(Learner):
     def init(self, policy: Policy, params: PyTree, obs: Array) -> LearnerState:
         if policy.spec.distribution:
             raise UsageError("pqn needs a task whose action is one discrete choice. Use ppo.")
-        if policy.value_heads > 1:
-            raise UsageError("pqn learns one value for the reward and the bonus. Set bonus.separate_value=false.")
         if self.num_envs % self.minibatches:
             raise UsageError(f"learner.minibatches ({self.minibatches}) must divide num_envs ({self.num_envs}).")
         return super().init(policy, params, obs)
@@ -64,13 +54,13 @@ class PQN(Learner):
     def update(
         self, policy: Policy, state: LearnerState, experience: Experience, schedule: Schedule, key: Key
     ) -> tuple[LearnerState, Metrics]:
-        # G_t = r_t + gamma * ((1 - lambda) * max Q(o_{t+1}) + lambda * G_{t+1})
+        # G_t = r_t + gamma * ((1 - lambda) * max Q(o_{t+1}) + lambda * G_{t+1}). The policy's value is max Q.
         targets = experience.acting.values + self.advantages(policy, state.params, experience, self.q_lambda)
 
         def loss(params: PyTree, envs: Array) -> Array:
             play, wanted = experience.of_envs((experience.trajectory, targets), envs)
             outputs = policy.replay(params, experience.of_envs(experience.memory, envs, axis=0), play)
-            chosen = jnp.take_along_axis(q_values(outputs), play.action[..., None], -1)
+            chosen = jnp.take_along_axis(outputs.logits, play.action[..., None], -1)
             return 0.5 * jnp.square(chosen - wanted).mean()
 
         def step(state: LearnerState, envs: Array) -> tuple[LearnerState, Array]:

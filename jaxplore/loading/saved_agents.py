@@ -36,8 +36,8 @@ def load_explorer(variant: Variant, trust: bool, seeds: Sequence[int]) -> SavedA
     if not variant.explorer:
         return None
     explorer = _load("explorer", Run(variant.explorer, trust), variant.explorer_variant, seeds)
-    if explorer.policy.greedy or explorer.policy.inputs_shape:
-        cause = "its outputs are not logits to sample from" if explorer.policy.greedy else "it needs its bonus's inputs"
+    if explorer.policy.has_q_values or explorer.policy.inputs_shape:
+        cause = "its outputs are Q-values" if explorer.policy.has_q_values else "it needs its bonus's inputs"
         raise UsageError(f"The agent in {variant.explorer} cannot be an explorer, since {cause}. Use init instead.")
     return explorer
 

@@ -111,6 +111,7 @@ class Policy(nn.Module):
     """2 with `bonus.separate_value`, and otherwise 1."""
     explorer: "Policy | None" = None
     inputs_shape: tuple[int, int] | None = None
+    has_q_values: bool = False
     greedy: bool = False
 
     @property
@@ -178,7 +179,11 @@ class Policy(nn.Module):
         """
         previous = jnp.concatenate([memory.action[None], steps.action[:-1]])
         outputs = cast(Outputs, self.apply({"params": params}, memory.core, steps, previous))
-        return outputs._replace(logits=masked(outputs.logits, steps.action_mask))
+        logits = masked(outputs.logits, steps.action_mask)
+        if not self.has_q_values:
+            return outputs._replace(logits=logits)
+        best = logits.max(-1, keepdims=True)
+        return outputs._replace(logits=logits, values=jnp.where(best == ILLEGAL, 0, best))
 
     @nn.nowrap
     def look(

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 
-from jaxplore.config.options import Count, Fraction
+from jaxplore.config.options import Count, Fraction, Weight
 from jaxplore.maths.hashing import fingerprint
 from jaxplore.starts.base import FRESH, Levels, Played, Start, Starts
 from jaxplore.types import Array, Key, Metrics
@@ -27,6 +27,8 @@ class Archive(Starts):
     name: str = "archive"
     share: Fraction = 0.5
     """The share of new episodes that begin from the archive. The others begin at the task's true start."""
+    power: Weight = 2.0
+    """A stored state is drawn with the weight 1 / (visits + 1) ** power. Go-Explore's first phase has 0.5."""
     slots: Count = 4096
     """How many states the archive holds. Where two cells want one slot, the less visited one keeps it."""
 
@@ -34,8 +36,9 @@ class Archive(Starts):
         return ArchiveState(jnp.zeros(_CELLS), jnp.zeros(self.slots, jnp.int32), levels.blank(self.slots))
 
     def weights(self, state: ArchiveState) -> Array:
-        """[slots]: 1 / sqrt(visits + 1) for each stored state."""
-        return (state.starts.steps > 0) / jnp.sqrt(state.visits[state.cells] + 1)
+        """[slots]: 1 / (visits + 1) ** power for each stored state, relative to the rarest."""
+        is_stored, visits = state.starts.steps > 0, state.visits[state.cells] + 1
+        return jnp.where(is_stored, (visits.min(where=is_stored, initial=visits.max()) / visits) ** self.power, 0)
 
     def choose(self, state: ArchiveState, levels: Levels, key: Key, count: int) -> tuple[Start, Array]:
         slot_key, share_key = jax.random.split(key)

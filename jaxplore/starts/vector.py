@@ -10,8 +10,9 @@ from jaxplore.envs.base import Env
 from jaxplore.envs.dictionaries import with_one_array
 from jaxplore.envs.options import EnvOptions
 from jaxplore.envs.vector import DeviceState, DeviceVector, OnDevice, Percept, VectorStep
+from jaxplore.errors import UsageError
 from jaxplore.starts.base import FRESH, Levels, Start
-from jaxplore.types import Array, Key, Spec, select
+from jaxplore.types import Array, Key, Spec, layout_of, select
 
 
 class StartingState(NamedTuple):
@@ -44,10 +45,15 @@ class StartingVector(OnDevice):
         return self.inner.spec
 
     def offering(self, starts: Start, labels: Array, key: Key) -> Self:
+        count = self.inner.num_envs
+        if layout_of(starts) != layout_of(jax.eval_shape(lambda: self.levels.blank(count))) or labels.shape != (count,):
+            raise UsageError(
+                f"`choose` must give {count} starts with the shapes and types of `levels.blank`, and a label for each."
+            )
         # Without new luck, every return to a state would unfold in the same way.
         states, obs = jax.vmap(self.env.reseed)(starts.state, starts.obs, jax.random.split(key, len(labels)))
         percepts = Percept(obs, self.inner.sense(states, obs))
-        return dataclasses.replace(self, offers=(states, starts.steps, percepts, labels))
+        return dataclasses.replace(self, offers=(states, starts.steps, percepts, labels.astype(jnp.int32)))
 
     def init(self, key: Key) -> tuple[StartingState, Any, Percept]:
         inner, queue, percept = self.inner.init(key)

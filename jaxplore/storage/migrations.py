@@ -152,7 +152,7 @@ def upgraded_policy(saved: dict[str, Any] | None) -> dict[str, Any] | None:
     # A network that was saved without one of these keys was trained without what it turns on.
     network = {"standardise_input": False, "mute_constant_inputs": False, **saved["network"]}
     return (
-        {"inputs_shape": None, "greedy": False}
+        {"inputs_shape": None, "has_q_values": False}
         | saved
         | {"spec": spec, "network": network, "explorer": upgraded_policy(saved["explorer"])}
     )

@@ -14,7 +14,14 @@ from tests.support import build
 def test_the_loss_is_the_squared_error_to_rlaxs_q_lambda_returns_on_each_episode():
     import rlax
 
-    keys = {"name": "pqn", "unroll": 21, "num_envs": 8, "minibatches": 1, "epochs": 1, "q_lambda": 0.7}
+    keys = {
+        "name": "pqn",
+        "unroll": 21,
+        "num_envs": 8,
+        "minibatches": 1,
+        "epochs": 1,
+        "q_lambda": 0.7,
+    }
     trainer = build(learner=keys, network={"head_init": "unit"})
     learner, policy, state, key = trainer.variant.learner, trainer.policy, trainer.init(0), jax.random.key(0)
 
@@ -26,7 +33,8 @@ def test_the_loss_is_the_squared_error_to_rlaxs_q_lambda_returns_on_each_episode
 
     play, metrics = jax.device_get(ours())
     logits, values, next_values = step_by_step(policy, state.learner.params, play)
-    q = values[..., None] + logits - logits.max(-1, keepdims=True)
+    q = logits
+    np.testing.assert_allclose(play.values, q.max(-1), atol=1e-5)
     errors, td_error = np.zeros(values.shape), jax.jit(rlax.q_lambda)
     for b in range(8):
         for steps in np.split(np.arange(21), np.flatnonzero(play.first[1:, b]) + 1):

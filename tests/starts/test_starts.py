@@ -89,7 +89,7 @@ _CORRIDOR = Levels(Corridor(length=9), LevelSet(0, 0))
 @jax.jit(static_argnums=0)
 def archived(slots, places, steps):
     """After two unrolls of 8 steps."""
-    rule = Archive(slots=slots)
+    rule = Archive(slots=slots, power=0.5)
     state = rule.init(_CORRIDOR, KEY, 1)
     for place, step in zip(places.reshape(2, 8, 1), steps.reshape(2, 8, 1), strict=True):
         state = rule.update(state, _CORRIDOR, Played(None, None, None, Start(place, jnp.eye(10)[place], step)), KEY)
@@ -102,7 +102,8 @@ def test_the_archive_keeps_the_quickest_way_to_each_cell_and_returns_most_to_the
     visits, kept = Counter(place for place, _ in seen), state.starts.steps > 0
     quickest = {place: min(s for p, s in seen if p == place and s) for place, steps in seen if steps}
     assert dict(zip(state.starts.state[kept], state.starts.steps[kept], strict=True)) == quickest
-    np.testing.assert_allclose(weights[kept], [(visits[place] + 1) ** -0.5 for place in state.starts.state[kept]], 1e-6)
+    expected = np.array([(visits[place] + 1) ** -0.5 for place in state.starts.state[kept]])
+    np.testing.assert_allclose(weights[kept], expected / expected.max(initial=0), 1e-5)
     for place, weight in zip(state.starts.state[kept], weights[kept], strict=True):
         assert ((starts.state == place) & (labels != FRESH)).mean() == pytest.approx(
             weight / weights.sum() / 2, abs=0.03
