@@ -335,6 +335,7 @@ def _of_each_seed(entry: Entry, name: str) -> str:
 def skills(study: str) -> Rows:
     return [
         {"Task": entry.task, "Frames": _millions(entry.frames), "Accuracy": _of_each_seed(entry, "skill_accuracy")}
+        | {"Return, which it never learns from": by_seed(entry.scores())}
         for entry in entries(study)
     ]
 

@@ -1,6 +1,6 @@
 # DIAYN learns 8 skills in FourRooms, without a reward.
 env: MiniGrid-FourRooms-v0
 seeds: 10-12
-frames: 4M
+frames: 10M
 task_agnostic: true
 bonus: diayn

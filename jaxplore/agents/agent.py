@@ -59,7 +59,7 @@ def _act(
     policy: Policy, greedy: bool, params: PyTree, obs: Array, memory: AgentMemory, key: Key, action_mask: Array | None
 ) -> tuple[Array, AgentMemory]:
     policy, noise, row = policy.clone(greedy=greedy or policy.greedy), policy.noise(key, (1,)), memory.input_row
-    if policy.inputs_shape:
+    if noise.input_row is not None:
         row = jnp.where(row < 0, noise.input_row, row)
     carried = Memory(memory.core, memory.action, params[INPUTS][row] if policy.inputs_shape else None)
     outputs = policy.look(params, carried, obs[None], jnp.zeros(1, bool), action_mask)

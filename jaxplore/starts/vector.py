@@ -74,5 +74,5 @@ class StartingVector(OnDevice):
         label, restarted = select(done, (label, steps > 0), (state.label, state.restarted))
         following = StartingState(inner._replace(envs=envs, steps=steps), label, restarted, turns[-1])
         before = state.inner.envs, state.inner.steps
-        stats = moved.stats | {"start_label": state.label, "restarted": state.restarted, "state_before": before}
+        stats: Any = moved.stats | {"start_label": state.label, "restarted": state.restarted, "state_before": before}
         return following, moved._replace(percept=percept, stats=stats)

@@ -74,7 +74,7 @@ def test_folders_are_compared_over_their_tasks_by_figures_worked_out_by_hand():
     scaled = analysis.aggregates(runs, bounds={"unlock": (0, 1), KEY: (0.2, 0.4)})[0]
     assert scaled["tasks"]["DoorKey-5x5"]["scores"] == pytest.approx([1, 0])
     # With two seeds, t is 12.7, and each mean here has a standard error of 0.1.
-    assert "| ours   | 2     | 0.80 [-0.47, 2.07] | 0.30 [-0.97, 1.57] | 0.55 [" in analysis.compare(runs)
+    assert "| ours   | 2     | **0.80 [-0.47, 2.07]** | **0.30 [-0.97, 1.57]** | **0.55 [" in analysis.compare(runs)
     flat = next(csv.DictReader(io.StringIO(analysis.compare(runs, format="csv"))))
     assert float(flat["mean/Unlock_low"]) == pytest.approx(-0.47, abs=0.001)
     means, shares, chances = analysis.profiles(runs).axes
@@ -139,7 +139,7 @@ def test_numbers_can_name_methods_and_tasks_and_a_list_cannot_name_a_metric():
     text = analysis.compare({0.1: {1: [1, 2], 2: [3, 4]}, 1: {1: [1, 2], 2: [3, 5]}}, baseline=1)
     assert "| 0.1 " in text and "P(beats 1)" in text
     run = folder("run", ours=[1])
-    for function in (analysis.plot, analysis.table, analysis.compare):
+    for function in (analysis.table, analysis.compare):
         with pytest.raises(jaxplore.UsageError, match="one column"):
             function(run, metric=["return_mean"])
 

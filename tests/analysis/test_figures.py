@@ -123,7 +123,7 @@ def test_a_seed_that_diverged_is_marked_in_eval_and_shown_in_no_figure(early, sh
             name = "learner.params.values.bias"
             return arrays | {name: arrays[name] * (np.nan if seed == 1 else 1)}, meta
 
-        monkeypatch.setattr(run, "_state", with_nan)
+        monkeypatch.setattr(run, "arrays_of", with_nan)
     with pytest.warns(UserWarning):
         row, random = json.loads(json.dumps(analysis.evaluate(run, episodes=8), allow_nan=False))
         (subject,) = subjects(select(run, None, None), None)
@@ -173,7 +173,7 @@ def test_level_figures_show_a_locked_door_even_under_a_colour(run, draw):
 
     # Of this task's several doors, one is locked, in the wall to the right of the corridor.
     assert [x for y, x in np.ndindex(mesh.get_array().shape) if is_black(x, y)] == [4]
-    assert "locked door" in figure.get_supxlabel()
+    assert {"Start", "Wall", "Locked door"} <= {text.get_text() for text in figure.legends[0].get_texts()}
 
 
 def test_the_roc_is_saved_for_an_embedding_and_refused_without_one(run):

@@ -23,6 +23,7 @@ UNSOLVED = {"return_mean": ZEROS, "success_rate": ZEROS}
             [UNSOLVED | {"timeout_rate": ONES, "key_taken": ONES, "door_unlocked": ZEROS}],
             ["ever won", "step limit", "key taken 100%, door unlocked 0%", "hardly ever unlocks"],
         ),
+        ([SOLVED | {"return_mean": RISING[::-1] / 100}], []),
         ([SOLVED, UNSOLVED], ["these do not: 1"]),
         ([SOLVED | {"return_mean": RISING}], ["still rising"]),
         ([SOLVED | {"return_mean": RISING[::-1]}], ["fell from"]),

@@ -84,9 +84,10 @@ def test_an_object_is_run_or_refused_and_never_replaced():
         name: str = "count"
 
     changed_env = jaxplore.make("MiniGrid-Empty-5x5-v0").model_copy(update={"max_steps": 7})
-    for keys in ({"learner": MyLearner()}, {"network": MyNetwork()}, {"env": changed_env}):
+    for keys in ({"network": MyNetwork()}, {"env": changed_env}):
         with pytest.raises(jaxplore.UsageError, match="cannot"):
             resolve(keys)
+    assert type(variant_of({"learner": MyLearner()}).learner) is MyLearner
     assert type(variant_of({"bonus": MyCount()}).bonus) is MyCount
     assert flatten({"variants": {"mine": {"bonus": MyCount()}}})["variants.mine.bonus.name"] == "count"
     assert variant_of({"learner": Impala(lag=3)}).learner == Impala(lag=3)

@@ -166,7 +166,7 @@ def test_nothing_inside_the_folder_runs_without_trust(metrics_file, env):
 
 def test_an_interpreter_and_a_module_for_gymnasium_are_named(metrics_file, capsys):
     name_in_config({"id": "gym:tests.simulators.moody:Moody-v0", "python": sys.executable})
-    jaxplore.load_run("run")._task_to_play(None)
+    jaxplore.load_run("run").task_to_play(None)
     named = capsys.readouterr().err
     assert f"the interpreter {sys.executable}" in named and "moody.py" in named
 

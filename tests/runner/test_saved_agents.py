@@ -65,7 +65,7 @@ def test_a_rollout_holds_what_a_python_loop_over_the_agent_gives(first):
         analysis.rollout(first, seed=1, episodes=3, settings={"env.length": 4, "env.limit": 70}),
     )
     for episode in episodes:
-        memory, seen = agent.initial_memory(), [episode["obs"][0].argmax()]
+        memory, seen = agent.policy.initial_memory(1), [episode["obs"][0].argmax()]
         for step, obs in enumerate(episode["obs"]):
             outputs = jax.jit(agent.policy.look)(agent.params, memory, obs[None], np.zeros(1, bool))
             assert_same(

@@ -45,6 +45,7 @@ def test_a_folder_of_each_format_version_opens_whole(version):
     for old, new in zip(before, after, strict=False):  # Columns that have come since are empty in the old rows.
         assert new == dict.fromkeys(new, "") | old
     assert ("distinct_states" in after[0]) == (int(version) >= 6)
+    assert ("timeout_rate" in after[0]) == (int(version) >= 9)
     assert jaxplore.load_run("run").config.variants["viewx"].learner.barrier == (0 if version == "1" else 0.02)
 
 

@@ -52,7 +52,7 @@ def test_only_a_config_yaml_takes_its_format_from_the_manifest_beside_it():
 def test_ec_and_made_keep_the_form_that_they_had():
     assert (
         variant_of({"format": 4, "bonus": "ec"}).bonus.model_copy(
-            update={"charge_failures": True, "dense_reward_cut": 0.7}
+            update={"charge_failures": True, "dense_reward_cut": 0.7, "fade_share": 0.5}
         )
         == variant_of("parts/ec-ungated").bonus
     )
@@ -72,3 +72,7 @@ def test_pictures_in_a_dictionary_stay_plain_numbers():
 def test_an_unknown_format_is_refused(version):
     with pytest.raises(UsageError, match=f"reads formats 1 to {FORMAT_VERSION}"):
         resolve({"format": version})
+
+
+def test_a_run_from_before_format_9_keeps_its_bonus_to_the_end():
+    assert [variant_of({"format": version}).bonus.fade_share for version in (8, 9)] == [1, 0.5]

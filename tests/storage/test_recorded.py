@@ -1,4 +1,4 @@
-"""Every bonus under both learners, held to the numbers that it has given.
+"""The bonuses of format 2 under PPO and IMPALA, held to the numbers that they have given.
 
 `every-bonus.tar.xz` holds a `run` of 256 frames that the first release of format 2 stored. Beside it are two files
 that the release of format 7 wrote: `resumed.csv` from resuming it to 512, and `again.csv` from a new run of its config.

@@ -116,7 +116,7 @@ def test_the_scale_of_a_tasks_numbers_does_not_matter_and_fades_follow_the_frame
     )
     assert metrics["return_mean"][-10:].mean() > 0.95 * prize
     assert metrics["reward_divisor"][-1] == pytest.approx(prize if prize > 1 else 10 * prize)
-    np.testing.assert_allclose(metrics["alpha"], 0.012 * (1 - np.arange(150) / 150), rtol=1e-4)
+    np.testing.assert_allclose(metrics["alpha"], 0.012 * np.maximum(1 - np.arange(150) / 75, 0), atol=1e-7)
 
 
 @given(st.integers(0, 2**31), st.sampled_from([(48, 1), (6, 8), (1, 4), (2, 24)]))

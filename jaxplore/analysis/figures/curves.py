@@ -118,10 +118,12 @@ def plot(
 def _columns(chosen: list[Series], metrics: list[str]) -> list[str]:
     """As `metrics.csv` spells them."""
     columns = {name.casefold(): name for series in chosen for name in list(series.run.metrics)[2:]}
-    for metric in metrics or [None]:
+    if not metrics:
+        raise UsageError("Give at least one metric.")
+    for metric in metrics:
         require_one_name(metric)
-        if str(metric).casefold() not in columns:
-            raise unknown("metric", str(metric), columns.values())
+        if metric.casefold() not in columns:
+            raise unknown("metric", metric, columns.values())
     return [columns[metric.casefold()] for metric in metrics]
 
 

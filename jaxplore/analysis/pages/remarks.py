@@ -7,6 +7,7 @@ import numpy as np
 from jaxplore.analysis.data import divergence
 from jaxplore.analysis.data.series import Series
 from jaxplore.analysis.statistics.intervals import mean
+from jaxplore.analysis.statistics.ranges import possible_range
 from jaxplore.metrics.columns import column
 from jaxplore.metrics.endings import MILESTONES
 
@@ -61,8 +62,8 @@ def _on_the_curve(series: Series) -> Iterator[str]:
     if len(returns := returns[np.isfinite(returns)]) < 10:
         return
     tenths = np.array([part.mean() for part in np.array_split(returns, 10)])
-    # Noise must not pass for a trend, so a change must be large beside the steps from one row to the next.
-    clear = max(0.2 * np.ptp(tenths), 3 * np.median(np.abs(np.diff(returns))))
+    # Noise must not pass for a trend, so a change must be large beside a win, and beside the steps between rows.
+    clear = max(0.15 * np.ptp(possible_range("return_mean", returns) or 0), 3 * np.median(np.abs(np.diff(returns))))
     if tenths[-1] < tenths.max() - clear:
         yield f"The return fell from {tenths.max():.3g} to {tenths[-1]:.3g}. Try a lower learner.lr or bonus.coef."
     elif tenths[-1] > tenths[-3] + clear:

@@ -60,7 +60,7 @@ def winnable(env: MiniGrid, levels: np.ndarray) -> Iterator[bool]:
         order, seen = itertools.count(), defaultdict[tuple, set](set)
         frontier = [(0, 0, next(order), np.asarray(ravel_pytree(start)[0]))]
         while frontier and next(order) < _STATES_PER_CELL * start.grid.size:
-            furthest, parents = frontier[0][0], []
+            furthest, parents = frontier[0][0], list[np.ndarray]()
             while frontier and frontier[0][0] == furthest and len(parents) < _AT_ONCE:
                 parents.append(heapq.heappop(frontier)[-1])
             batch = np.stack(parents + parents[:1] * (_AT_ONCE - len(parents)))
