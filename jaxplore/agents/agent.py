@@ -49,8 +49,7 @@ def rebuild_policy(description: Mapping[str, Any]) -> Policy:
         description["value_heads"],
         description["explorer"] and rebuild_policy(description["explorer"]),
         description["inputs_shape"] and tuple(description["inputs_shape"]),
-        has_q_values=description["has_q_values"],
-        greedy=description["has_q_values"],
+        description["has_q_values"],
     )
 
 
@@ -58,7 +57,7 @@ def rebuild_policy(description: Mapping[str, Any]) -> Policy:
 def _act(
     policy: Policy, greedy: bool, params: PyTree, obs: Array, memory: AgentMemory, key: Key, action_mask: Array | None
 ) -> tuple[Array, AgentMemory]:
-    policy, noise, row = policy.clone(greedy=greedy or policy.greedy), policy.noise(key, (1,)), memory.input_row
+    policy, noise, row = policy.clone(greedy=greedy), policy.noise(key, (1,)), memory.input_row
     if noise.input_row is not None:
         row = jnp.where(row < 0, noise.input_row, row)
     carried = Memory(memory.core, memory.action, params[INPUTS][row] if policy.inputs_shape else None)

@@ -186,12 +186,12 @@ def evaluate(
         for index, series in enumerate(evaluated):
             for each in series.seeds:
                 agent = series.run.agent(each, series.variant, checkpoint)
-                policy = agent.policy.clone(greedy=greedy or agent.policy.greedy)
-                actions[index] = {"actions": "greedy" if policy.greedy else "sampled"}
+                policy = agent.policy.clone(greedy=greedy)
+                actions[index] = {"actions": "greedy" if policy.is_greedy else "sampled"}
                 is_sound = each not in series.diverged or (checkpoint and checkpoint < series.diverged[each])
                 if is_sound and is_finite(agent.params):
                     by_policy.setdefault(policy, {})[index, each] = agent.params
-        by_policy.setdefault(policy.clone(greedy=False), {})[None] = random_params(agent.params)
+        by_policy.setdefault(policy.at_random(), {})[None] = random_params(agent.params)
         results: dict[Any, dict[str, float]] = {}
         for policy, params in by_policy.items():
             results.update(zip(params, _means(options, policy, numbers, list(params.values())), strict=True))

@@ -120,6 +120,10 @@ class Policy(nn.Module):
         return distribution_of(self.spec)
 
     @property
+    def is_greedy(self) -> bool:
+        return self.greedy or self.has_q_values
+
+    @property
     def memory_size(self) -> int:
         own = self.options.core_layers * self.options.state_size
         return own + (self.explorer.memory_size if self.explorer else 0)
@@ -199,8 +203,13 @@ class Policy(nn.Module):
         return Noise(self.distribution.noise(key, shape), rows)
 
     @nn.nowrap
+    def at_random(self) -> "Policy":
+        # With weights of zero, this takes every action as often as the next.
+        return self.clone(greedy=False, has_q_values=False)
+
+    @nn.nowrap
     def choose(self, logits: Array, noise: Array) -> Array:
-        return self.distribution.mode(logits) if self.greedy else self.distribution.sample(logits, noise)
+        return self.distribution.mode(logits) if self.is_greedy else self.distribution.sample(logits, noise)
 
 
 def _one_step(memory: Memory, obs: Array, first: Array, action_mask: Array | None) -> Steps:

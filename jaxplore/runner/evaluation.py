@@ -23,7 +23,7 @@ def evaluating(batch: Batch, levels: Sequence[np.ndarray], greedy: bool) -> Iter
     """A function from the batch's state to each agent's columns. Each task has its `levels`, and counts alike."""
     trainer = batch.trainer
     tasks = zip(trainer.variant.env.each_task(), levels, strict=True)
-    policy = trainer.policy.clone(greedy=greedy or trainer.policy.greedy)
+    policy = trainer.policy.clone(greedy=greedy)
     players = [Player(task.for_evaluation(), policy, own, batch.layout) for task, own in tasks]
 
     def evaluate(state: Flat) -> list[Row]:

@@ -112,15 +112,12 @@ def act(
         )
         stats = {"return_mean": score.reward, "episode_length": score.steps, "success_rate": score.success}
         memory, done = memory._replace(core=outputs.cores, action=action), outcome.terminated | outcome.truncated
-        return ActorState(env_state, None, moved.percept, done, memory, score), (
-            transition,
-            outputs,
-            stats | moved.stats,
-        )
+        actors = ActorState(env_state, None, moved.percept, done, memory, score)
+        return actors, (transition, outputs, stats | moved.stats)
 
     with jax.named_scope("acting"):
         after, (transitions, acting, stats) = packed_scan(step, actors._replace(levels=None), noise, len(actors.first))
-    # What no bonus reads, such as the features as a rule, JAX leaves out of the compiled program.
+    # JAX leaves the features out of the compiled program unless a bonus reads them.
     of_policy = {"values": acting.values[..., 0], "features": acting.features}
     trajectory = Trajectory(spec=envs.spec, **transitions, **of_policy, restarted=stats.get("restarted"))
     trajectory, acting = spread((trajectory, acting), 1)

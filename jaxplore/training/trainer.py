@@ -116,8 +116,7 @@ class Trainer:
         value_heads, frozen = Weighing(bonus).value_heads, explorer.policy if explorer else None
         if learner.learns_q_values and bonus.separate_value:
             raise UsageError(f"{learner.name} learns one value for reward and bonus. Set bonus.separate_value=false.")
-        is_q = learner.learns_q_values
-        policy = Policy(variant.network, spec, value_heads, frozen, has_q_values=is_q, greedy=is_q)
+        policy = Policy(variant.network, spec, value_heads, frozen, has_q_values=learner.learns_q_values)
         self.policy = with_inputs_of(bonus, policy, learner.num_envs)
         # Each is traced once, however often it is called or batched.
         self.start, self.update_with_totals = jax.jit(self._start), jax.jit(self._update)

@@ -86,7 +86,7 @@ class Subject:
             states = [jax.eval_shape(lambda n=n: bonus and bonus.init(jax.random.key(0), spec, n)) for n in (1, 2)]
             return 56 * UNROLL * math.prod(spec.obs_shape) + 4 * (bytes_of(states[1]) - bytes_of(states[0]))
 
-        policy = self.agent.policy.clone(greedy=(self.greedy or self.agent.policy.greedy) and not at_random)
+        policy = self.agent.policy.at_random() if at_random else self.agent.policy.clone(greedy=self.greedy)
         return Player(self.env, policy, levels, sensors=sensors, keep=_for_pictures, bytes_kept=bytes_kept)
 
     def play(self, levels: Sequence[int], *, with_bonus: bool = False, at_random: bool = False) -> Iterator[Stretch]:
