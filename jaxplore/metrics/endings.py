@@ -31,11 +31,14 @@ class Endings:
         """How often each environment's episode has reached each milestone."""
         return jnp.zeros((num_envs, len(MILESTONES))) if self.is_on and self.has_milestones else ()
 
-    def update(self, reached: Any, play: Trajectory, won: Array) -> tuple[Any, Stats]:
-        """The next state, and the statistics [T, B] that each episode would have if it ended at that step."""
+    def update(self, reached: Any, play: Trajectory, won: Array, failed: Array) -> tuple[Any, Stats]:
+        """The next state, and the statistics [T, B] that each episode would have if it ended at that step.
+
+        `failed` marks the steps that end in failure. Reaching a goal that the task does not report is not one.
+        """
         if not self.is_on:
             return (), {}
-        stats = {"failure_rate": play.terminated & ~won, "timeout_rate": ~play.terminated & ~won}
+        stats = {"failure_rate": failed, "timeout_rate": ~play.terminated & ~won}
         if not self.has_milestones:
             return (), stats
         events = _milestones(play).astype(jnp.float32)

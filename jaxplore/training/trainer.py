@@ -158,7 +158,7 @@ class Trainer:
         state, played, stats = self._collect(variant, before, schedule, acting_key)
         state, experience, rewarding, of_bonus = self._reward(variant, state, played, stats, reward_key, loss_key)
         state, of_learner = self._learn(variant, state, experience, stats, schedule, learner_key)
-        state, episodes = self._log(state, played.trajectory, stats, of_bonus)
+        state, episodes = self._log(variant, state, played.trajectory, stats, of_bonus)
         _require_same_arrays(before, state)
 
         of_bonus = {name: value for name, value in of_bonus.items() if name not in variant.bonus.means_over_episodes}
@@ -251,13 +251,17 @@ class Trainer:
         return state._replace(learner=learned._replace(params=params)), metrics
 
     def _log(
-        self, state: TrainState, trajectory: Trajectory, stats: Stats, of_bonus: Metrics
+        self, variant: Variant, state: TrainState, trajectory: Trajectory, stats: Stats, of_bonus: Metrics
     ) -> tuple[TrainState, Metrics]:
         """Measure the exploration, and score the episodes that have ended."""
         with jax.named_scope("logging"):
             exploration, explored, counts = self._exploration.update(state.exploration, trajectory)
-            milestones, endings = self._endings.update(state.milestones, trajectory, stats["success_rate"])
-            for name in self.variant.bonus.means_over_episodes:
+            won = stats["success_rate"]
+            # A failure on the last allowed step costs the learner nothing, but it is still a failure.
+            no_limit = dataclasses.replace(trajectory, truncated=jnp.zeros_like(won))
+            failed = failures(no_limit, won, variant.learner.gamma)
+            milestones, endings = self._endings.update(state.milestones, trajectory, won, failed)
+            for name in variant.bonus.means_over_episodes:
                 total, weight = of_bonus[name]
                 explored[name] = jnp.full(trajectory.done.shape, total / jnp.maximum(weight, 1))
             stats = stats | explored | endings

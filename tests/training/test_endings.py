@@ -5,7 +5,7 @@ import pytest
 import jaxplore
 from jaxplore.metrics.endings import MILESTONES, Endings
 from tests.envs.solver import farama, solve
-from tests.support import GRID, build
+from tests.support import GRID, Corridor, build
 
 
 def test_the_three_endings_sum_to_one_and_lava_is_a_failure():
@@ -43,7 +43,20 @@ def test_milestones_agree_with_the_objects_of_faramas_engine(task):
     endings, found = Endings(True, True), []
     state = endings.init(1)
     for half in np.array_split(np.arange(len(steps)), 2):
-        state, stats = jax.jit(endings.update)(state, jax.tree.map(lambda leaf: leaf[half], play), no[half])
+        state, stats = jax.jit(endings.update)(state, jax.tree.map(lambda leaf: leaf[half], play), no[half], no[half])
         found.append(np.stack([stats[name] for name in MILESTONES], -1))
     np.testing.assert_array_equal(np.concatenate(found), expected)
     assert expected.any((0, 1)).sum() == 4
+
+
+class UnreportedGoal(Corridor):
+    def step(self, place, action):
+        place, step = super().step(place, action)
+        return place, step._replace(success=np.False_)
+
+
+def test_a_goal_that_the_task_does_not_report_is_no_failure():
+    trainer = build(env=UnreportedGoal(length=2), bonus="none", learner={"num_envs": 32})
+    metrics = trainer.update(trainer.init(0))[1]
+    assert metrics["return_mean"] > 0 == metrics["failure_rate"]
+    assert metrics["timeout_rate"] == pytest.approx(1 - metrics["return_mean"])

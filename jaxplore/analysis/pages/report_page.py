@@ -36,10 +36,6 @@ _CURVES = {
     ),
 }
 _MOST_MAPPED, _MAPPED_EPISODES = 3, 20
-_WITHOUT_SUCCESSES = (
-    "<p>A failure is any episode that ends early with no win reported. This task does not promise to report its wins, "
-    "so reaching its goal may count as one. Go by the return.</p>"
-)
 # The policy forbids scripts and all loading, whatever text a run holds.
 _PAGE = """<!DOCTYPE html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
@@ -80,8 +76,6 @@ def report(run: Runs, out: str | Path = "report.html", *, variant: Names = None,
     for title, metrics in _CURVES.items():
         if logged := [name for name in metrics if any(_has_values(series, name) for series in chosen)]:
             sections[title] = _curves(chosen, logged, title)
-    if "How episodes end" in sections and not all(map(_reports_success, chosen)):
-        sections["How episodes end"] += _WITHOUT_SUCCESSES
     sections["Where the agent goes"] = _or_why_not(_visit_map, chosen)
     sections["An episode"] = _or_why_not(_episode, chosen)
     sections["Settings"] = _settings(chosen)
@@ -121,12 +115,9 @@ def _or_why_not(make: Callable[[list[Series]], str], chosen: list[Series]) -> st
         return f"<p>This is left out. {escape(str(error))}</p>"
 
 
-def _reports_success(series: Series) -> bool:
-    return RunFolder(series.run.path).saved_spec(series.variant).get("reports_success", False)
-
-
 def _remarks(series: Series) -> str:
-    found = remarks(series, _reports_success(series))
+    spec = RunFolder(series.run.path).saved_spec(series.variant)
+    found = remarks(series, spec.get("reports_success", False))
     items = "".join(f"<li>{escape(remark)}</li>" for remark in found or ["Nothing looks wrong."])
     return f"<h3>{escape(series.label)} on {escape(series.title)}</h3><ul>{items}</ul>"
 
