@@ -30,7 +30,7 @@ class Archive(Starts):
     power: Weight = 2.0
     """A stored state is drawn with the weight 1 / (visits + 1) ** power. Go-Explore's first phase has 0.5."""
     slots: Count = 4096
-    """How many states the archive holds. Where two cells want one slot, the less visited one keeps it."""
+    """How many states the archive holds. When more cells have been seen, it keeps the least visited."""
 
     def init(self, levels: Levels, key: Key, num_envs: int) -> ArchiveState:
         return ArchiveState(jnp.zeros(_CELLS), jnp.zeros(self.slots, jnp.int32), levels.blank(self.slots))
@@ -52,21 +52,15 @@ class Archive(Starts):
         cells = (fingerprint(jax.vmap(levels.identify)(seen.obs), 1)[:, 0] % _CELLS).astype(jnp.int32)
         visits = state.visits.at[cells].add(1)
 
-        # The stored states compete with the new ones. Each slot goes to the least visited cell, then to the state that
-        # took the fewest steps, and then to the newest. A true start is not worth a slot.
-        cells, steps = jnp.concatenate([state.cells, cells]), jnp.concatenate([state.starts.steps, seen.steps])
-        slots, order, is_best = cells % self.slots, jnp.arange(len(cells)), steps > 0
-        for cost in visits[cells], steps, -order:
-            cost = jnp.where(is_best, cost, jnp.inf)
-            is_best &= cost == jnp.full(self.slots, jnp.inf).at[slots].min(cost)[slots]
-
-        taken = jnp.where(is_best, slots, self.slots)[self.slots :]  # An index past the last slot writes nothing.
-        stored = jax.tree.map(
-            lambda old, new: old.at[taken].set(new, mode="drop"),
-            (state.cells, state.starts),
-            (cells[self.slots :], seen),
-        )
-        return ArchiveState(visits, *stored)
+        # The stored states compete with the new ones. A true start is not worth a slot, so it goes to no cell.
+        cells, starts = jax.tree.map(lambda *parts: jnp.concatenate(parts), (cells, seen), (state.cells, state.starts))
+        cells = jnp.where(starts.steps > 0, cells, _CELLS)
+        # Each cell is represented by its state that took the fewest steps, and among those by the newest.
+        order = jnp.lexsort((starts.steps, cells))
+        represents = (jnp.diff(cells[order], prepend=-1) > 0) & (cells[order] < _CELLS)
+        rarest = jnp.argsort(jnp.where(represents, visits[cells[order]], jnp.inf))[: self.slots]
+        cells, starts = jax.tree.map(lambda leaf: leaf[order[rarest]], (cells, starts))
+        return ArchiveState(visits, cells, starts._replace(steps=starts.steps * represents[rarest]))
 
     def metrics(self, state: ArchiveState) -> Metrics:
         return {"archived_states": (state.starts.steps > 0).sum()}

@@ -98,7 +98,7 @@ def archived(slots, places, steps):
 
 @given(st.lists(st.tuples(st.integers(0, 9), st.integers(0, 5)), min_size=16, max_size=16))
 def test_the_archive_keeps_the_quickest_way_to_each_cell_and_returns_most_to_the_rarest(seen):
-    state, weights, (starts, labels) = jax.device_get(archived(4096, *np.int32(seen).T))
+    state, weights, (starts, labels) = jax.device_get(archived(16, *np.int32(seen).T))
     visits, kept = Counter(place for place, _ in seen), state.starts.steps > 0
     quickest = {place: min(s for p, s in seen if p == place and s) for place, steps in seen if steps}
     assert dict(zip(state.starts.state[kept], state.starts.steps[kept], strict=True)) == quickest
@@ -111,9 +111,9 @@ def test_the_archive_keeps_the_quickest_way_to_each_cell_and_returns_most_to_the
     assert kept.any() or (labels == FRESH).all()
 
 
-def test_where_two_cells_want_one_slot_the_less_visited_keeps_it():
-    places = np.int32([4, *[5] * 15])
-    assert archived(1, places, np.ones(16, np.int32))[0].starts.state.tolist() == [4]
+def test_a_full_archive_keeps_the_least_visited_cells():
+    places = np.int32([5, 5, 5, 4, 6, 6, 7, 7, 7, 7, 5, 5, 8, 8, 8, 7])
+    assert sorted(archived(3, places, np.ones(16, np.int32))[0].starts.state.tolist()) == [4, 6, 8]
 
 
 @pytest.mark.parametrize(
