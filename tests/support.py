@@ -12,8 +12,10 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+from typer.testing import CliRunner
 
 import jaxplore
+from jaxplore.cli import app
 from jaxplore.config.files import to_yaml
 
 ROOT = Path(__file__).parents[1]
@@ -118,6 +120,13 @@ def finish(process, status=0):
 
 def command(*arguments, status=0, **options):
     return finish(start(*arguments, **options), status)
+
+
+def command_here(*arguments):
+    """What a command prints. It runs in this process, which saves importing and compiling again."""
+    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == 0, result.stderr
+    return result.stdout, result.stderr
 
 
 def wait_until(condition, process=None):

@@ -17,7 +17,7 @@ from jaxplore.analysis.evaluation import evaluation_table
 from jaxplore.analysis.figures.embedding_roc import sample_pairs
 from jaxplore.analysis.figures.film import Film
 from tests.envs.solver import farama
-from tests.support import GRID, command, train
+from tests.support import GRID, command_here, train
 
 TASK = "MiniGrid-Empty-5x5-v0"
 
@@ -48,7 +48,7 @@ def returns_in_farama(act, episodes=300):
 
 
 def test_eval_agrees_with_playing_in_farama(run):
-    out, _ = command("eval", run.path, "--episodes", "1e3", "--json")
+    out, _ = command_here("eval", run.path, "--episodes", "1e3", "--json")
     viewx, _, random = json.loads(out)
     agent, rng = jaxplore.load_agent(run, 1, "viewx"), np.random.default_rng(0)
 
@@ -177,10 +177,11 @@ def test_level_figures_show_a_locked_door_even_under_a_colour(run, draw):
 
 
 def test_the_roc_is_saved_for_an_embedding_and_refused_without_one(run):
-    out, errors = command(
-        "analyze", "roc", run.path, "--episodes", 8, "--env", "MiniGrid-FourRooms-v0", "--out", "roc.pdf"
-    )
-    assert Path("roc.pdf").read_bytes().startswith(b"%PDF") and out.count("simclr") == 2 and "viewx-r1" in errors
+    with pytest.warns(UserWarning, match="leaves out .* viewx-r1"):
+        out, _ = command_here(
+            "analyze", "roc", run.path, "--episodes", 8, "--env", "MiniGrid-FourRooms-v0", "--out", "roc.pdf"
+        )
+    assert Path("roc.pdf").read_bytes().startswith(b"%PDF") and out.count("simclr") == 2
     with pytest.raises(UsageError, match="viewx-r1 has none"):
         analysis.roc(run, variant="viewx")
 

@@ -20,7 +20,7 @@ from jaxplore.analysis.tables.text_tables import latex, markdown
 from jaxplore.bonuses import BONUSES
 from jaxplore.cli import results as cli
 from tests.analysis.folders import logged, peak_megabytes, steady, summaries
-from tests.support import command, write_config
+from tests.support import command_here, write_config
 
 FINALS = [0.1, 0.6, 0.8, 0.9]
 ODD = "_a|b $x^$ & 5%"
@@ -65,7 +65,7 @@ def test_users_text_stays_text():
     assert r"\_a$|$b \$x\textasciicircum{}\$ \& 5\%" in table(runs, format="latex")
     assert "\n'=1+1," in table(runs, format="csv")
     assert "a-{}-b" in latex([{"Variant": "a--b", "Task": ""}])
-    command("plot", runs, "--out", "figures/curves.svg")
+    command_here("plot", runs, "--out", "figures/curves.svg")
     assert "<svg" in Path("figures/curves.svg").read_text()
 
 

@@ -1,18 +1,37 @@
-import subprocess
+import contextlib
+import io
+import multiprocessing
+import os
 import sys
+from concurrent.futures import ProcessPoolExecutor
 from importlib import metadata
 from pathlib import Path
 
+import jax
 import pytest
 
+from jaxplore.cli import main
 from tests.support import command
 
-# An answer must come before anything compiles, so here nothing can: there is no such platform.
-WITHOUT_DEVICES = "import os; os.environ['JAX_PLATFORMS'] = 'nothing'; from jaxplore.cli import main; main()"
+
+def without_devices(arguments, folder):
+    """An answer must come before anything compiles, so here nothing can: there is no such platform."""
+    jax.config.update("jax_platforms", "nothing")
+    with pytest.raises(RuntimeError, match="nothing"):
+        jax.devices()
+    os.chdir(folder)
+    sys.argv, out, errors = ["jaxplore", *arguments.split()], io.StringIO(), io.StringIO()
+    with contextlib.redirect_stdout(out), contextlib.redirect_stderr(errors), pytest.raises(SystemExit) as exit:
+        main()
+    return exit.value.code, out.getvalue(), errors.getvalue()
 
 
 def answer(arguments):
-    return subprocess.run([sys.executable, "-c", WITHOUT_DEVICES, *arguments.split()], capture_output=True, text=True)
+    """The status, stdout and stderr of a new process. It is forked from one that has done the slow imports."""
+    forks = multiprocessing.get_context("forkserver")
+    forks.set_forkserver_preload([__name__])
+    with ProcessPoolExecutor(1, forks) as process:
+        return process.submit(without_devices, arguments, Path.cwd()).result()
 
 
 @pytest.mark.parametrize(
@@ -40,23 +59,23 @@ def test_a_mistake_gets_one_message_and_status_2(arguments, cause):
     Path("broken.yaml").write_text("frames: 1M\nbonus: viewx: rnd\n")
     Path("taken").mkdir()
     Path("taken/notes.txt").write_text("mine")
-    result = answer(arguments)
-    assert (result.returncode, len(result.stderr.splitlines())) == (2, 1) and cause in result.stderr
+    status, _, errors = answer(arguments)
+    assert (status, len(errors.splitlines())) == (2, 1) and cause in errors
     assert sorted(path.name for path in Path().rglob("*")) == ["broken.yaml", "notes.txt", "taken"]
 
 
 def test_the_version_is_the_packages():
-    assert answer("--version").stdout == f"jaxplore {metadata.version('jaxplore')}\n"
+    assert command("--version", env={"JAX_PLATFORMS": "nothing"})[0] == f"jaxplore {metadata.version('jaxplore')}\n"
 
 
 def test_help_and_lists_answer_without_a_device():
-    assert "--sweep" in answer("train --help").stdout
+    assert "--sweep" in answer("train --help")[1]
     for what, name in {
         "envs": "MiniGrid-MultiRoom-N12-S10-v0",
         "bonuses": "ec-simclr",
         "presets": "viewx-paper",
     }.items():
-        assert name in [line.split()[0] for line in answer(f"list {what}").stdout.splitlines()]
+        assert name in [line.split()[0] for line in answer(f"list {what}")[1].splitlines()]
 
 
 def test_a_misspelt_simulator_id_is_a_mistake_too():

@@ -8,7 +8,7 @@ import pytest
 from jaxplore import UsageError
 from jaxplore.config.files import PRESETS, locate, presets
 from jaxplore.experiment.resolving import resolve
-from tests.support import command
+from tests.support import command_here
 
 NAMES = """
 accelerator agnostic agnostic-cbet agnostic-count agnostic-ride agnostic-rnd agnostic-viewx agnostic-viewx-r1
@@ -28,7 +28,7 @@ PARTS = "agnostic-paper", "embedding", "habitat-paper", "mario-paper", "simclr-p
 
 
 def test_every_released_name_is_listed_and_no_part_is():
-    listed = {line.split()[0] for line in command("list", "presets")[0].splitlines()}
+    listed = {line.split()[0] for line in command_here("list", "presets")[0].splitlines()}
     assert listed >= set(RELEASED) and not listed & set(PARTS)
 
 
