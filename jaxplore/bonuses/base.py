@@ -124,8 +124,10 @@ class LearnedBonus(OptimiserOptions, Bonus):
     gradient is clipped separately.
     """
 
+    epochs: Count = 1
+    """The number of passes of the bonus's loss over each unroll."""
     minibatches: Count = 4
-    """The number of gradient steps on the bonus's loss per update. Each step uses a different subset of the
+    """The number of gradient steps on the bonus's loss per pass. Each step uses a different subset of the
     environments. The default is lowered to `learner.num_envs` if that is smaller."""
     loss_scale: Weight = 1.0
     """A factor on the bonus's loss, which is a mean over steps. The papers' code sums it over the unroll instead."""

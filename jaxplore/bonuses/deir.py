@@ -1,6 +1,6 @@
 """DEIR (Wan et al., 2023): novelty within the episode, as far as the agent's own actions explain it."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -13,6 +13,7 @@ from jaxplore.memory.replay import ReplayBuffer, ReplayState, blank_to_store, mo
 from jaxplore.networks.cores import Core
 from jaxplore.networks.layers import MLP, Width
 from jaxplore.parts.embedding import Embedding, distances
+from jaxplore.parts.visits import FirstVisits
 from jaxplore.types import Array, Key, Metrics, PyTree, Spec, Trajectory, distribution_of
 
 
@@ -25,6 +26,7 @@ class DEIRState(NamedTuple):
     starting_history: Array
     """The history at the start of the last unroll. The loss replays the unroll from it."""
     novel_obs: ReplayState
+    visits: Any
 
 
 class DEIR(LearnedBonus):
@@ -38,6 +40,7 @@ class DEIR(LearnedBonus):
     """How many recent observations are kept as false examples for the discriminator. Only those whose bonus was above
     their unroll's mean are kept."""
     embedding: Embedding = Embedding()
+    first_visits: FirstVisits = FirstVisits.model_validate({"count_key": "noisy_view"})
 
     def _buffer(self, spec: Spec) -> ReplayBuffer:
         return ReplayBuffer(most_to_store(spec, self.buffer_size))
@@ -46,14 +49,17 @@ class DEIR(LearnedBonus):
         return Core("gru", self.core_size, "float32")
 
     def init(self, key: Key, spec: Spec, num_envs: int) -> DEIRState:
-        embedding_key, core_key, head_key = jax.random.split(key, 3)
+        embedding_key, core_key, head_key, visits_key = jax.random.split(key, 4)
         params, size = self.embedding.init(embedding_key, spec)
         history, actions = jnp.zeros((num_envs, self.core_size), jnp.float32), distribution_of(spec)
         params["core"] = self._core().init(core_key, history[:1], jnp.zeros((1, 1, size)), jnp.ones((1, 1), bool))
         inputs = jnp.zeros(2 * self.core_size + actions.features(actions.no_action(1)).size)
         params["discriminator"] = MLP(self.head_widths, 1).init(head_key, inputs)
         memory = EpisodicMemory(spec.max_steps, size + self.core_size).init(num_envs)
-        return DEIRState(params, memory, history, history, self._buffer(spec).init(blank_to_store(spec)))
+        novel_obs = self._buffer(spec).init(blank_to_store(spec))
+        return DEIRState(
+            params, memory, history, history, novel_obs, self.first_visits.init(visits_key, spec, num_envs)
+        )
 
     def histories(self, params: PyTree, start: Array, embeddings: Array, first: Array) -> Array:
         """h after each of `embeddings` [T, B, size]."""
@@ -70,8 +76,9 @@ class DEIR(LearnedBonus):
         starts, steps = jnp.concatenate([e, jnp.zeros_like(h)], -1), jnp.concatenate([next_e, h], -1)
         episode = EpisodicMemory(trajectory.spec.max_steps, steps.shape[-1])
         memory, least = episode.update(state.memory, trajectory.first, starts, steps, compare, "min")
+        visits, least = self.first_visits.pay(state.visits, trajectory, least, key)
         novel_obs = self._buffer(trajectory.spec).add(state.novel_obs, trajectory.next_obs, where=least >= least.mean())
-        return DEIRState(state.params, memory, h[-1], state.history, novel_obs), least
+        return DEIRState(state.params, memory, h[-1], state.history, novel_obs, visits), least
 
     def loss(self, params: PyTree, state: DEIRState, trajectory: Trajectory, key: Key) -> tuple[Array, Metrics]:
         """Cross-entropy on each true transition, and on the same with another next observation."""

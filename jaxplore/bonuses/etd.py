@@ -1,7 +1,7 @@
 """ETD (Jiang et al., 2025): episodic novelty through temporal distance."""
 
 import functools
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -12,8 +12,10 @@ from jaxplore.config.options import Count
 from jaxplore.errors import UsageError
 from jaxplore.memory.episodic import EpisodicMemory, EpisodicState
 from jaxplore.memory.recent_steps import RecentState, RecentSteps
+from jaxplore.networks.encoder import blank_observation
 from jaxplore.networks.layers import MLP, Width
 from jaxplore.parts.embedding import Embedding, distances
+from jaxplore.parts.visits import FirstVisits
 from jaxplore.types import Array, Key, Metrics, PyTree, Spec, Trajectory
 
 
@@ -29,6 +31,7 @@ class ETDState(NamedTuple):
     params: dict[str, PyTree]
     memory: EpisodicState
     recent: RecentState
+    visits: Any
 
 
 class ETD(LearnedBonus):
@@ -42,17 +45,26 @@ class ETD(LearnedBonus):
     buffer_size: Count = 16384
     """How many recent steps, over all environments, training pairs are drawn from."""
     head_widths: tuple[Width, ...] = (64,)
-    """The widths of the hidden layers of the potential network c, which reads the embedding."""
+    """The widths of the hidden layers of the potential network c."""
+    potential_input: Literal["features", "embedding"] = "features"
+    """What c reads: the encoder's output, as in the authors' code, or the embedding that distances are taken in."""
     embedding: Embedding = Embedding()
+    first_visits: FirstVisits = FirstVisits.model_validate({"count_key": "noisy_view"})
+
+    def _potential_input(self, params: PyTree, spec: Spec, obs: Array) -> Array:
+        read = self.embedding.features if self.potential_input == "features" else self.embedding.embed
+        return read(params, spec, obs)
 
     def init(self, key: Key, spec: Spec, num_envs: int) -> ETDState:
-        embedding_key, potential_key = jax.random.split(key)
+        embedding_key, potential_key, visits_key = jax.random.split(key, 3)
         params, size = self.embedding.init(embedding_key, spec)
         if size > 512:
             raise UsageError(f"The bonus etd takes an embedding of up to 512, not {size}. Set bonus.embedding_size.")
-        params["potential"] = MLP(self.head_widths, 1).init(potential_key, jnp.zeros(size))
+        inputs = self._potential_input(params, spec, blank_observation(spec))
+        params["potential"] = MLP(self.head_widths, 1).init(potential_key, inputs)
         memory = EpisodicMemory(spec.max_steps, size).init(num_envs)
-        return ETDState(params, memory, RecentSteps(self.buffer_size).init(spec, num_envs))
+        recent = RecentSteps(self.buffer_size).init(spec, num_envs)
+        return ETDState(params, memory, recent, self.first_visits.init(visits_key, spec, num_envs))
 
     def distance(self, a: Array, b: Array) -> Array:
         """Return the distance from each embedding in `a` [..., size] to the matching one in `b`."""
@@ -63,7 +75,9 @@ class ETD(LearnedBonus):
         phi, next_phi = self.embedding.embed_steps(state.params, trajectory)
         episode = EpisodicMemory(trajectory.spec.max_steps, phi.shape[-1])
         memory, least = episode.update(state.memory, trajectory.first, phi, next_phi, temporal_distances, "min")
-        return ETDState(state.params, memory, RecentSteps(self.buffer_size).add(state.recent, trajectory)), least
+        visits, reward = self.first_visits.pay(state.visits, trajectory, least, key)
+        recent = RecentSteps(self.buffer_size).add(state.recent, trajectory)
+        return ETDState(state.params, memory, recent, visits), reward
 
     def pairs(self, recent: RecentState, key: Key) -> Array:
         """Sample (earlier, later) observations, [2, batch_size, ...]. An episode's last one is paired with itself."""
@@ -77,7 +91,8 @@ class ETD(LearnedBonus):
         """InfoNCE in both directions, on the logits c(y) - d(x, y)."""
         pairs = self.pairs(state.recent, key).astype(trajectory.obs.dtype)
         earlier, later = self.embedding.embed(params, trajectory.spec, pairs)
-        potential = jnp.asarray(MLP(self.head_widths, 1).apply(params["potential"], later))
+        inputs = self._potential_input(params, trajectory.spec, pairs)[1]
+        potential = jnp.asarray(MLP(self.head_widths, 1).apply(params["potential"], inputs))
         logits = potential - temporal_distances(later, earlier)
         loss = (jax.nn.logsumexp(logits, 0) + jax.nn.logsumexp(logits, 1)).mean() / 2 - jnp.diag(logits).mean()
         return loss, {"contrastive_loss": loss}

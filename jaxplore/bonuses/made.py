@@ -11,7 +11,7 @@ from jaxplore.memory.replay import ReplayBuffer, ReplayState, blank_to_store, mo
 from jaxplore.networks.layers import MLP, Width
 from jaxplore.parts.distillation import Distillation
 from jaxplore.parts.embedding import EmbeddingNetwork
-from jaxplore.parts.visits import EpisodicVisits
+from jaxplore.parts.visits import FirstVisits
 from jaxplore.types import Array, Key, Metrics, PyTree, Spec, Trajectory
 
 
@@ -33,11 +33,8 @@ class MADE(LearnedBonus):
     """The length of the VAE's latent vector. `network` configures its encoder, and `head_widths` its decoder."""
     density_range: Positive = 4.0
     """The log-density is centred on its recent mean, and then clipped to plus or minus this many nats."""
-    first_visits_only: bool = True
-    """Pays the bonus only on the first visit to an observation in an episode, as NovelD does. Without this, MADE does
-    not learn our MiniGrid tasks."""
     distillation: Distillation = Distillation()
-    visits: EpisodicVisits = EpisodicVisits()
+    first_visits: FirstVisits = FirstVisits()
 
     outlives_episodes: ClassVar[bool] = True
 
@@ -55,7 +52,7 @@ class MADE(LearnedBonus):
             "encoder": encoder.init(encoder_key, blank_to_store(spec)),
             "decoder": decoder.init(decoder_key, jnp.zeros(self.latent_size)),
         }
-        visits = self.visits.init(visits_key, spec, num_envs) if self.first_visits_only else ()
+        visits = self.first_visits.init(visits_key, spec, num_envs)
         return MADEState(params, target, self._buffer(spec).init(blank_to_store(spec)), jnp.float32(0), visits)
 
     def log_density(self, params: PyTree, spec: Spec, obs: Array, noise: Array | float = 0.0) -> Array:
@@ -74,11 +71,9 @@ class MADE(LearnedBonus):
         log_density = self.log_density(state.params, spec, obs)
         relative = jnp.clip(log_density - state.usual_log_density, -self.density_range, self.density_range)
         reward = self.distillation.novelty(state.params, state, spec, obs) * jnp.exp(-relative / 2)
-        state = state._replace(recent=self._buffer(spec).add(state.recent, obs), usual_log_density=log_density.mean())
-        if not self.first_visits_only:
-            return state, reward
-        counts, visits = self.visits.update(state.visits, trajectory, key)
-        return state._replace(visits=counts), reward * (visits == 1)
+        visits, reward = self.first_visits.pay(state.visits, trajectory, reward, key)
+        recent = self._buffer(spec).add(state.recent, obs)
+        return MADEState(state.params, state.target, recent, log_density.mean(), visits), reward
 
     def loss(self, params: PyTree, state: MADEState, trajectory: Trajectory, key: Key) -> tuple[Array, Metrics]:
         (sample_key, noise_key), count = jax.random.split(key), trajectory.first.size

@@ -1,22 +1,32 @@
 """RE3 (Seo et al., 2021): the entropy of states, estimated by nearest neighbours under a random encoder."""
 
-from typing import Annotated, ClassVar
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
 import jax.numpy as jnp
 from pydantic import Field
 
 from jaxplore.bonuses.base import Bonus
-from jaxplore.memory.episodic import EpisodicMemory, Neighbours
-from jaxplore.parts.embedding import Embedding, EmbeddingState, distances
-from jaxplore.types import Array, Key, Spec, Trajectory
+from jaxplore.maths.moments import Moments
+from jaxplore.memory.episodic import EpisodicMemory, EpisodicState, Neighbours
+from jaxplore.parts.embedding import Embedding, distances
+from jaxplore.types import Array, Key, PyTree, Spec, Trajectory
+
+
+class RE3State(NamedTuple):
+    params: dict[str, PyTree]
+    memory: EpisodicState
+    distance: Any
+    """The running moments of the mean distance."""
 
 
 class RE3(Bonus):
-    """Distance to the past in a random embedding: log(1 + the distance from phi(o') to its k-th nearest)."""
+    """Distance to the past in a random embedding: log(1 + the scaled mean distance from phi(o') to its k nearest)."""
 
-    neighbours: Neighbours = 3
-    """The bonus uses the distance to the k-th nearest neighbour, and this is k. While fewer are stored, it uses the
-    furthest."""
+    neighbours: Neighbours = 5
+    """How many of the nearest stored embeddings are used. This is k."""
+    pooling: Literal["mean", "kth"] = "mean"
+    """`mean` takes the mean distance to the k nearest, divided by its running standard deviation, as the authors' code
+    for MiniGrid does. `kth` takes the plain distance to the furthest of them, as the paper's formula does."""
     memory_size: Annotated[int, Field(ge=1, le=2**17)] = 1024
     """How many steps from before the current unroll each environment remembers, across episodes."""
     embedding: Embedding = Embedding()
@@ -26,12 +36,17 @@ class RE3(Bonus):
     def _memory(self, size: int) -> EpisodicMemory:
         return EpisodicMemory(self.memory_size - 1, size, capacity=self.memory_size)
 
-    def init(self, key: Key, spec: Spec, num_envs: int) -> EmbeddingState:
+    def init(self, key: Key, spec: Spec, num_envs: int) -> RE3State:
         params, size = self.embedding.init(key, spec)
-        return EmbeddingState(params, self._memory(size).init(num_envs))
+        return RE3State(params, self._memory(size).init(num_envs), Moments.start() if self.pooling == "mean" else ())
 
-    def reward(self, state: EmbeddingState, trajectory: Trajectory, key: Key) -> tuple[EmbeddingState, Array]:
+    def reward(self, state: RE3State, trajectory: Trajectory, key: Key) -> tuple[RE3State, Array]:
         phi = self.embedding.embed(state.params, trajectory.spec, trajectory.next_obs)
         never = jnp.zeros_like(trajectory.first)  # To the memory, all of training is one episode.
         memory, nearest = self._memory(phi.shape[-1]).nearest(state.memory, never, phi, phi, distances, self.neighbours)
-        return state._replace(memory=memory), jnp.log1p(nearest.max(-1, where=jnp.isfinite(nearest), initial=0))
+        is_stored = jnp.isfinite(nearest)
+        if self.pooling == "kth":
+            return state._replace(memory=memory), jnp.log1p(nearest.max(-1, where=is_stored, initial=0))
+        mean = nearest.sum(-1, where=is_stored) / jnp.maximum(is_stored.sum(-1), 1)
+        moments = state.distance.after(mean)
+        return RE3State(state.params, memory, moments), jnp.log1p(mean / moments.deviation)

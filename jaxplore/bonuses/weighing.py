@@ -18,9 +18,9 @@ class WeighingOptions(Options):
     """Alpha, the weight of the bonus."""
     standardise: bool = True
     """Divides the bonus by its standard deviation over each batch."""
-    standardise_by: Literal["batch", "returns"] = "batch"
-    """Which standard deviation to divide by. `returns` uses a running one of the bonus's discounted sums, as RND
-    does."""
+    standardise_by: Literal["batch", "steps", "returns"] = "batch"
+    """Which standard deviation to divide by. `steps` uses a running one of the bonus, as E3B does. `returns` uses a
+    running one of the bonus's discounted sums, as RND does."""
     centre: bool = True
     """Also subtracts the batch's mean when standardising."""
     charge_failures: bool = True
@@ -95,13 +95,14 @@ class Weighing:
         return gamma if self.options.value_discount is None else self.options.value_discount
 
     def start_returns(self, num_envs: int) -> Any:
-        is_needed = self.options.standardise and self.options.standardise_by == "returns"
+        is_needed = self.options.standardise and self.options.standardise_by != "batch"
         return BonusReturns(jnp.zeros(num_envs), Moments.start()) if is_needed else ()
 
     def returns_after(self, returns: Any, bonus: Array, gamma: Array | float) -> Any:
         if not returns:
             return ()
-        sums = decayed_sums(jnp.full(bonus.shape, self._discount(gamma)), bonus, returns.latest)
+        discount = self._discount(gamma) if self.options.standardise_by == "returns" else 0.0
+        sums = decayed_sums(jnp.full(bonus.shape, discount), bonus, returns.latest)
         return BonusReturns(sums[-1], returns.moments.after(sums))
 
     def standardised(self, bonus: Array, returns: Any = ()) -> Array:

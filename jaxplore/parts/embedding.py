@@ -73,6 +73,19 @@ class Embedding(Part):
         """
         return jnp.asarray(EmbeddingNetwork(self.network, spec, self.embedding_size).apply(params["embedding"], obs))
 
+    def features(self, params: PyTree, spec: Spec, obs: Array) -> Array:
+        """Compute what the embedding's final linear layer reads, for a further head of your own.
+
+        Args:
+            params: The bonus's whole dict of parameters.
+            spec: The environment's `Spec`.
+            obs: Observations, `[..., *obs_shape]`.
+
+        Returns:
+            The encoder's output, `[..., width]`.
+        """
+        return jnp.asarray(EmbeddingNetwork(self.network, spec, 0).apply(params["embedding"], obs))
+
     def embed_steps(self, params: PyTree, trajectory: Trajectory) -> tuple[Array, Array]:
         """Embed the observations before and after each step of an unroll.
 

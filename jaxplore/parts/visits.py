@@ -186,6 +186,28 @@ class Visits(EpisodicVisits):
         return state._replace(counts=counts), visits.astype(jnp.float32)
 
 
+class FirstVisits(Part, Composed):
+    """Pays a reward only for the first visit to an observation in an episode."""
+
+    first_visits_only: bool = True
+    """Pays nothing for an observation that the episode has already had. Without this, MADE does not learn our MiniGrid
+    tasks, and ETD and DEIR pay for revisits, because their stored embeddings go out of date."""
+    visits: EpisodicVisits = EpisodicVisits()
+
+    @property
+    def sensors(self) -> tuple[str, ...]:
+        return self.visits.sensors
+
+    def init(self, key: Key, spec: Spec, num_envs: int) -> Any:
+        return self.visits.init(key, spec, num_envs) if self.first_visits_only else ()
+
+    def pay(self, state: Any, trajectory: Trajectory, reward: Array, key: Key) -> tuple[Any, Array]:
+        if not self.first_visits_only:
+            return state, reward
+        state, visits = self.visits.update(state, trajectory, key)
+        return state, reward * (visits == 1)
+
+
 class CountDiscount(Part):
     discount: Literal["sqrt", "first_visit"] = "sqrt"
     """`sqrt` divides the bonus by the square root of the visit count. `first_visit` pays it only on the first visit."""

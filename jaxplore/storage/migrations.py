@@ -11,7 +11,7 @@ format and a step in `_CONFIG_STEPS` that turns it off in earlier runs.
 | 6 | The exploration statistics |
 | 7 | The charge for failures, action masks, muted constant inputs, and tests that skip the training levels |
 | 8 | A `format` key in `config.yaml`, and the folder `jaxplore.spaces` |
-| 9 | A bonus that ends sooner once a reward is found; endings; `starts` |
+| 9 | A bonus that ends sooner once a reward is found; endings; `starts`; today's `etd`, `deir` and `re3` |
 """
 
 import contextlib
@@ -70,7 +70,12 @@ def _before_format_7(layer: Layer) -> Layer:
 
 
 def _before_format_9(layer: Layer) -> Layer:
-    return {"bonus.fade_share": 1} | layer
+    of_each_bonus: dict[str, Layer] = {
+        "etd": {"bonus.first_visits_only": False, "bonus.potential_input": "embedding"},
+        "deir": {"bonus.first_visits_only": False},
+        "re3": {"bonus.pooling": "kth"},
+    }
+    return {"bonus.fade_share": 1} | of_each_bonus.get(str(layer.get("bonus.name")), {}) | layer
 
 
 _CONFIG_STEPS: dict[int, Callable[[Layer], Layer]] = {

@@ -61,7 +61,7 @@ def init_bonus_optimiser(bonus: Bonus, state: Any) -> optax.OptState:
 def train_bonus(
     bonus: Bonus, state: Any, optimiser_state: optax.OptState, trajectory: Trajectory, key: Key
 ) -> tuple[Any, optax.OptState, Metrics]:
-    """One pass of the auxiliary loss over an unroll, a share of the environments at a time."""
+    """Descend the bonus's own loss on an unroll, a share of the environments at a time."""
     if not isinstance(bonus, LearnedBonus):
         return state, optimiser_state, {}
     optimiser, num_envs = _optimiser(bonus, state.params), trajectory.first.shape[1]
@@ -70,7 +70,7 @@ def train_bonus(
     trajectory = dataclasses.replace(trajectory, env_rows=rows)
 
     def step(carry: tuple[PyTree, optax.OptState], index: Array) -> tuple[Any, dict[str, Mean]]:
-        start = index * num_envs // bonus.minibatches
+        start = index % bonus.minibatches * num_envs // bonus.minibatches
         minibatch = jax.tree.map(lambda leaf: jax.lax.dynamic_slice_in_dim(leaf, start, share, 1), trajectory)
         params, optimiser_state = carry
         gradient, metrics = jax.grad(bonus.loss, has_aux=True)(params, state, minibatch, jax.random.fold_in(key, index))
@@ -78,5 +78,6 @@ def train_bonus(
         metrics = {"bonus_grad_norm": bonus.loss_scale * optax.tree.norm(gradient), **metrics}
         return (optax.apply_updates(params, steps), optimiser_state), Mean.of_each(metrics)
 
-    carry, metrics = jax.lax.scan(step, (state.params, optimiser_state), jnp.arange(bonus.minibatches))
+    indices = jnp.arange(bonus.epochs * bonus.minibatches)
+    carry, metrics = jax.lax.scan(step, (state.params, optimiser_state), indices)
     return state._replace(params=carry[0]), carry[1], jax.tree.map(jnp.sum, metrics)

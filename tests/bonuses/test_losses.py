@@ -8,7 +8,7 @@ from jaxplore import make_bonus
 from jaxplore.parts.simclr import nt_xent
 from jaxplore.training.bonus_training import init_bonus_optimiser, train_bonus
 from tests.bonuses.play import KEY, cut, fresh_state, recorded, with_other_starts
-from tests.support import tiered
+from tests.support import assert_same, tiered
 
 QUICK = "rnd", "ride", "ride-simclr", "e3b", "viewx-learned"
 
@@ -26,6 +26,15 @@ def test_each_auxiliary_loss_falls_on_real_play(name):
     assert history[0]
     for loss in history[0]:
         assert np.mean([row[loss] for row in history[-5:]]) < 0.95 * history[0][loss], loss
+
+
+def test_two_epochs_are_two_passes_over_the_unroll():
+    play = recorded(64, 16, "MiniGrid-FourRooms-v0", max_steps=50)
+    once, twice = (make_bonus("rnd", minibatches=4, lr=1e-3, epochs=epochs) for epochs in (1, 2))
+    state = fresh_state(once, play)
+    start, step = (state, init_bonus_optimiser(once, state)), jax.jit(train_bonus)
+    in_turn = step(once, *step(once, *start, play, KEY)[:2], play, KEY)
+    assert_same(step(twice, *start, play, KEY)[0].params, in_turn[0].params, atol=1e-6)
 
 
 def test_nt_xent_by_its_formula():

@@ -55,13 +55,30 @@ def test_etd_pays_the_least_distance_from_the_episode():
     assert_close(bonus.distance(*phi), quasimetric(*phi))
 
 
+@pytest.mark.parametrize("name", ["etd", "deir"])
+def test_a_revisit_earns_nothing_although_the_embedding_has_changed_since_the_first_visit(name):
+    play, bonus, state, *_ = prepared(name)
+    state = after(bonus, state, cut(play, np.s_[:12]))
+    state = state._replace(params=jax.tree.map(lambda weights: 1.5 * weights, state.params))
+    is_revisit = episodic_visits(play)[12:] > 1
+    paid, stale = (
+        pay(each, state, cut(play, np.s_[12:])) for each in (bonus, make_bonus(name, first_visits_only=False))
+    )
+    assert stale[is_revisit].max() > 0.1 * stale.max() and not paid[is_revisit].any()
+    np.testing.assert_allclose(paid[~is_revisit], stale[~is_revisit], 1e-5)
+
+
 def test_etds_loss_is_infonce_both_ways():
     play, bonus, state, *_ = prepared("etd", batch_size=16)
     state = after(bonus, state, play)
     x, y = np.asarray(
         bonus.embedding.embed(state.params, play.spec, bonus.pairs(jax.device_put(state.recent), KEY)), float
     )
-    logits = mlp(state.params["potential"], y).T - quasimetric(x[:, None], y)
+    pairs = bonus.pairs(jax.device_put(state.recent), KEY)
+    features = np.asarray(bonus.embedding.features(state.params, play.spec, pairs[1]), float)
+    last_layer = state.params["embedding"]["params"]["Dense_0"]
+    np.testing.assert_allclose(features @ last_layer["kernel"] + last_layer["bias"], y, atol=1e-4)
+    logits = mlp(state.params["potential"], features).T - quasimetric(x[:, None], y)
     expected = -np.mean([np.diag(log_softmax(logits, axis)) for axis in (0, 1)])
     assert jax.jit(bonus.loss)(state.params, state, play, KEY)[0] == pytest.approx(expected, rel=2e-3)
 
@@ -145,14 +162,17 @@ def test_ngu_pays_a_kernel_count_times_clipped_novelty():
     assert_close(pay(bonus, state, play), expected)
 
 
-def test_re3_pays_for_the_distance_to_the_third_nearest_across_episodes():
+def test_re3_pays_for_the_distance_to_the_nearest_across_episodes():
     play, bonus, state, _, phi = prepared("re3", memory_size=8)
 
-    def formula(t, b, _):
-        nearest = np.sort(euclid(phi[max(0, t // 12 * 12 - 8) : t, b], phi[t, b]))[:3]
-        return np.log(1 + nearest.max(initial=0))
+    def nearest(t, b):
+        return np.sort(euclid(phi[max(0, t // 12 * 12 - 8) : t, b], phi[t, b]))[:5]
 
-    assert_close(pay(bonus, state, play), each_step(play, formula))
+    mean = each_step(play, lambda t, b, _: nearest(t, b).mean() if t else 0)
+    deviation = np.repeat([mean[:end].std() for end in (12, 24, 36)], 12)[:, None]
+    assert_close(pay(bonus, state, play), np.log(1 + mean / deviation))
+    furthest = each_step(play, lambda t, b, _: nearest(t, b).max(initial=0))
+    assert_close(pay(make_bonus("re3", memory_size=8, pooling="kth"), state, play), np.log(1 + furthest))
 
 
 def test_disagreement_pays_the_variance_of_its_models_and_never_trains_its_embedding():

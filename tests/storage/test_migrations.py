@@ -76,3 +76,15 @@ def test_an_unknown_format_is_refused(version):
 
 def test_a_run_from_before_format_9_keeps_its_bonus_to_the_end():
     assert [variant_of({"format": version}).bonus.fade_share for version in (8, 9)] == [1, 0.5]
+
+
+@pytest.mark.parametrize(
+    ("name", "then"),
+    [
+        ("etd", {"first_visits_only": False, "potential_input": "embedding"}),
+        ("deir", {"first_visits_only": False}),
+        ("re3", {"pooling": "kth"}),
+    ],
+)
+def test_a_baseline_from_before_format_9_keeps_its_form(name, then):
+    assert variant_of({"format": 8, "bonus": name}).bonus == make_bonus(name, fade_share=1, **then) != make_bonus(name)

@@ -165,10 +165,11 @@ def test_a_task_that_cannot_go_on_past_its_goal_says_so():
         build(task_agnostic=True)
 
 
-def test_a_bonus_can_be_divided_by_the_running_deviation_of_its_discounted_sums():
-    options = WeighingOptions(standardise_by="returns", centre=False, separate_value=True, value_discount=0.9)
+@pytest.mark.parametrize(("by", "discount"), [("returns", 0.9), ("steps", 0)])
+def test_a_bonus_can_be_divided_by_a_running_deviation(by, discount):
+    options = WeighingOptions(standardise_by=by, centre=False, separate_value=True, value_discount=0.9)
     weighing, bonuses = Weighing(options), np.random.default_rng(0).gamma(2, size=(30, 4)).astype(np.float32)
-    returns, sums = weighing.start_returns(4), scipy.signal.lfilter([1], [1, -0.9], bonuses, axis=0)
+    returns, sums = weighing.start_returns(4), scipy.signal.lfilter([1], [1, -discount], bonuses, axis=0)
     for end in (10, 20, 30):
         returns = weighing.returns_after(returns, bonuses[end - 10 : end], gamma=0.5)
         paid = weighing.rewards(np.zeros((10, 4)), weighing.standardised(bonuses[end - 10 : end], returns), 2.0)[..., 1]
