@@ -30,6 +30,7 @@ _TASKS: dict[str, dict[str, Any]] = {
     "navix DoorKey-8x8": {"env": "navix:Navix-DoorKey-8x8-v0"},
     "xminigrid DoorKey-8x8": {"env": "xminigrid:MiniGrid-DoorKey-8x8"},
     "Craftax-Classic": {"env": "craftax:Craftax-Classic-Symbolic-v1"},
+    "A random house": {"env": "house:random"},
 }
 
 

@@ -18,6 +18,7 @@ from jaxplore.envs.host.gym import GymOptions, OwnGymOptions
 from jaxplore.envs.host.habitat import HabitatOptions
 from jaxplore.envs.host.mario import MarioOptions
 from jaxplore.envs.host.miniworld import MiniWorldOptions
+from jaxplore.envs.house.env import HouseOptions
 from jaxplore.envs.ids import task_ids
 from jaxplore.envs.minigrid.env import MiniGridOptions
 from jaxplore.envs.minigrid.task import Task
@@ -28,6 +29,7 @@ from jaxplore.envs.xminigrid import XMiniGridOptions
 from jaxplore.errors import UsageError, unknown
 
 FAMILIES: dict[str, type[EnvOptions]] = {
+    "house": HouseOptions,
     "miniworld": MiniWorldOptions,
     "habitat": HabitatOptions,
     "mario": MarioOptions,

@@ -8,6 +8,7 @@ import flax.linen as nn
 import jax
 import jax.numpy as jnp
 
+from jaxplore.maths.fusion import unfused_on_cpu
 from jaxplore.networks.layers import dense, orthogonal
 from jaxplore.types import Array
 
@@ -38,11 +39,7 @@ def _project(hidden: Array, kernel: Array) -> Array:
 
 def _scan(step: Callable, carry: Array, inputs: tuple[Array, ...], reverse: bool = False) -> tuple[Array, Any]:
     """Scan with a barrier between slicing the inputs and the cell on a CPU, where fusing the two is slower."""
-
-    def apart(now: tuple[Array, ...]) -> tuple[Array, ...]:
-        return jax.lax.platform_dependent(now, cpu=jax.lax.optimization_barrier, default=lambda now: now)
-
-    return jax.lax.scan(lambda carry, now: step(carry, apart(now)), carry, inputs, reverse=reverse)
+    return jax.lax.scan(lambda carry, now: step(carry, unfused_on_cpu(now)), carry, inputs, reverse=reverse)
 
 
 def _forward(cell: Cell, kernel: Array, state: Array, inputs: Array, first: Array) -> tuple[Array, tuple]:

@@ -13,7 +13,21 @@ import numpy as np
 from jaxplore.simulators.base import Outcome, Simulator, odometry
 
 STEP_METRES, TURN_DEGREES, CAMERA_METRES, FIELD_OF_VIEW_DEGREES = 0.25, 10, 0.88, 79
-_PLACE_METRES = 0.05
+PLACE_METRES = 0.05
+
+
+def view_cells(options: Any) -> tuple[np.ndarray, np.ndarray]:
+    """For each cell of the top-down view: the two columns of the picture that show it, and its distance ahead.
+
+    A cell is seen if both its far corners are. Going by its middle would let the map reach into walls.
+    """
+    size = options.top_down_size
+    rightward, back = np.indices((size, size))
+    rightward, forward = rightward - size // 2, size - 1 - back
+    half_width = np.maximum(forward, 1e-9) * math.tan(math.radians(FIELD_OF_VIEW_DEGREES / 2))
+    corners = np.stack([rightward - 0.5, rightward + 0.5]) / half_width * forward / (forward + 0.5)
+    columns = np.clip((corners + 1) / 2 * options.image_size, 0, options.image_size - 1).astype(int)
+    return columns, np.where(abs(rightward) <= half_width, (forward + 0.5) * options.cell_metres, np.inf)
 
 
 class FirstPerson(Simulator):
@@ -59,14 +73,7 @@ class FirstPerson(Simulator):
 
     def __init__(self, options: SimpleNamespace) -> None:
         super().__init__(options)
-        size = options.top_down_size
-        rightward, back = np.indices((size, size))
-        rightward, forward = rightward - size // 2, size - 1 - back
-        half_width = np.maximum(forward, 1e-9) * math.tan(math.radians(FIELD_OF_VIEW_DEGREES / 2))
-        # A cell is seen if both its far corners are. Going by its middle would let the map reach into walls.
-        corners = np.stack([rightward - 0.5, rightward + 0.5]) / half_width * forward / (forward + 0.5)
-        self._columns = np.clip((corners + 1) / 2 * options.image_size, 0, options.image_size - 1).astype(int)
-        self._distance = np.where(abs(rightward) <= half_width, (forward + 0.5) * options.cell_metres, np.inf)
+        self._columns, self._distance = view_cells(options)
 
     def describe(self) -> dict[str, Any]:
         options = self.options
@@ -98,7 +105,7 @@ class FirstPerson(Simulator):
         return outcome
 
     def place(self) -> Hashable:
-        return tuple(round(metres / _PLACE_METRES) for metres in self.position())
+        return tuple(round(metres / PLACE_METRES) for metres in self.position())
 
     def sense(self, name: str) -> np.ndarray:
         if name == "obs":  # It is always asked first.

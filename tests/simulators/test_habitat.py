@@ -245,3 +245,11 @@ def test_the_worker_imports_only_numpy_and_its_own_package():
     loaded = subprocess.check_output([sys.executable, "-c", code, ROOT / "jaxplore"], text=True).split()
     assert "numpy" in loaded and not {"jax", "pydantic"} & set(loaded)
     assert {name.split(".")[1] for name in loaded if name.startswith("jaxplore.")} == {"simulators", "system"}
+
+
+@pytest.mark.slow
+def test_an_agent_from_the_device_plays_in_habitat_with_its_own_camera(habitat):
+    env = {"id": "house:random", "image_size": 8, "max_steps": 20}
+    run = train(TINY, env=env, network={"channels": [4]}, task_agnostic=True, frames=64)
+    agent, _ = analysis.evaluate(run, env="habitat:house-1", episodes=2, settings={"env.python": habitat["python"]})
+    assert agent["episode_length"] == 20 and agent["area_seen"] > 0

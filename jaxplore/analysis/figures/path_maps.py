@@ -11,8 +11,7 @@ from jaxplore.analysis.data.play import Subject, subjects
 from jaxplore.analysis.data.selection import select
 from jaxplore.analysis.data.series import Names, Runs
 from jaxplore.analysis.figures.style import literal, panels
-from jaxplore.envs.host.first_person import FirstPersonOptions
-from jaxplore.envs.host.pool import describe
+from jaxplore.envs.camera_options import CameraOptions
 from jaxplore.envs.ids import short_task
 from jaxplore.errors import UsageError
 
@@ -57,12 +56,12 @@ def paths(
     """
     compared = subjects(select(runs, variant, seed), env)
     options = compared[0].env
-    if not isinstance(options, FirstPersonOptions):
+    if not isinstance(options, CameraOptions):
         raise UsageError(f"Paths are drawn in a 3D scene, and {options.id} is none. Try `analyze visits`.")
     level = compared[0].test_levels(1)[0] if level is None else level
     tracks = {"Random policy": _track(compared[0], level, at_random=True)}
     tracks |= {subject.label: _track(subject, level) for subject in compared}
-    plans = describe(options, ())["findings"].get("plans")
+    plans = options.floor_plans(level)
     storeys, columns = len(plans["storeys"]) if plans else 1, min(len(tracks), _MOST_COLUMNS)
     figure, axes = panels(-(-len(tracks) // columns) * storeys, columns, 3.0, 2.6)
     everywhere = np.concatenate(list(tracks.values()))

@@ -1,12 +1,13 @@
 import os
 from collections.abc import Sequence
-from typing import Annotated, ClassVar, Self
+from typing import Annotated, Any, Self
 
 import jax
 from pydantic import Field
 
+from jaxplore.envs.camera_options import CameraOptions
+from jaxplore.envs.host.pool import describe
 from jaxplore.envs.host.vector import HostOptions, HostVector
-from jaxplore.envs.options import StepLimit
 from jaxplore.errors import warn
 
 
@@ -15,33 +16,15 @@ def _has_memory_limit() -> bool:
     return "XLA_CLIENT_MEM_FRACTION" in os.environ or "XLA_PYTHON_CLIENT_MEM_FRACTION" in os.environ
 
 
-class FirstPersonOptions(HostOptions):
-    max_steps: StepLimit = 500
-    """The step limit."""
-    image_size: Annotated[int, Field(ge=8, le=512)] = 64
-    """The side of the camera's picture, in pixels."""
+class FirstPersonOptions(CameraOptions, HostOptions):
     fixed_start: bool = False
     """Starts every episode of an environment from the same state, as the papers do in training. Evaluation turns it
     off."""
-    top_down_size: Annotated[int, Field(ge=3, le=255)] = 33
-    """The side of the top-down view, in cells."""
-    cell_metres: Annotated[float, Field(ge=0.01, le=10)] = 0.125
-    """The side of one cell of the top-down view and of the coverage map, in metres."""
     map_metres: Annotated[float, Field(ge=1, le=1000)] = 48.0
     """The side of the coverage map, in metres. The run stops if an episode goes further than the map can hold."""
 
-    of_the_task: ClassVar[set[str]] = set()
-    usual_episodes: ClassVar[int] = 200
-    drawn_episodes: ClassVar[int | None] = 10
-    evaluation_sensors: ClassVar[tuple[str, ...]] = "goal_distance", "place"
-
-    @property
-    def sensors(self) -> tuple[str, ...]:
-        return "odometry", "top_down", "panorama"
-
-    @property
-    def figure_sensors(self) -> tuple[str, ...]:
-        return "pose", "storey"
+    def floor_plans(self, level: int) -> dict[str, Any] | None:
+        return describe(self, ())["findings"].get("plans")
 
     def for_evaluation(self) -> Self:
         return super().for_evaluation().model_copy(update={"fixed_start": False})

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-_STOREY_METRES, _CEILING_METRES, _DOOR_METRES = 2.7, 2.5, 2.1
-_HALF_WALL, _HALF_DOOR, _LEAST_SIDE, _MOST_AREA = 0.05, 0.5, 2.5, 20
+_STOREY_METRES, CEILING_METRES, DOOR_METRES = 2.7, 2.5, 2.1
+HALF_WALL, HALF_DOOR, LEAST_SIDE, MOST_AREA = 0.05, 0.5, 2.5, 20
 _STAIR_WIDTH, _STEPS, _TREAD = 1.5, 18, 0.25
 # Along the wall, out from it, and up: a bed, a table, a sofa, a wardrobe and a bookcase.
-_FURNITURE = (1.4, 1.2, 0.5), (1.2, 0.8, 0.7), (1.6, 0.7, 0.6), (1.0, 0.6, 2.0), (0.8, 0.35, 1.8)
+FURNITURE = (1.4, 1.2, 0.5), (1.2, 0.8, 0.7), (1.6, 0.7, 0.6), (1.0, 0.6, 2.0), (0.8, 0.35, 1.8)
 
 
 class Box(NamedTuple):
@@ -47,9 +47,9 @@ def _colour(random: np.random.Generator, value: float) -> tuple[float, ...]:
 def _split(room: _Room, random: np.random.Generator) -> list[_Room]:
     sides = np.subtract(room.high, room.low)
     axis = int(sides.argmax())
-    if sides.prod() <= _MOST_AREA or sides[axis] < 2 * _LEAST_SIDE:
+    if sides.prod() <= MOST_AREA or sides[axis] < 2 * LEAST_SIDE:
         return [room]
-    cut = room.low[axis] + random.choice(np.arange(_LEAST_SIDE, sides[axis] - _LEAST_SIDE + 0.1, 0.5))
+    cut = room.low[axis] + random.choice(np.arange(LEAST_SIDE, sides[axis] - LEAST_SIDE + 0.1, 0.5))
     first = _Room(room.low, _on(axis, cut, room.high[1 - axis]))
     second = _Room(_on(axis, cut, room.low[1 - axis]), room.high)
     return _split(first, random) + _split(second, random)
@@ -83,11 +83,11 @@ def _shell(room: _Room, floor: float, ceiling: float, doors: list[_Door], random
         for door in sorted(doors, key=lambda door: door.centre):
             middle = door.centre[1 - axis]
             if door.axis == axis and door.centre[axis] == line and start < middle < end:
-                left, right = middle - _HALF_DOOR, middle + _HALF_DOOR
+                left, right = middle - HALF_DOOR, middle + HALF_DOOR
                 pieces += [(start, left, floor, ceiling), (left, right, floor, door.floor)]
-                pieces.append((left, right, door.floor + _DOOR_METRES, ceiling))
+                pieces.append((left, right, door.floor + DOOR_METRES, ceiling))
                 start = right
-        near, far = sorted([line, line - outward * _HALF_WALL])
+        near, far = sorted([line, line - outward * HALF_WALL])
         for left, right, bottom, top in [*pieces, (start, end, floor, ceiling)]:
             hidden = (axis, outward), *[(2, -1)] * (bottom == floor), *[(2, 1)] * (top == ceiling)
             if top > bottom:
@@ -98,9 +98,9 @@ def _furniture(room: _Room, floor: float, doors: list[_Door], random: np.random.
     """Against the walls, and clear of the doors and of each other, so that no way is blocked."""
     taken = [(np.subtract(door.centre, 0.2), np.add(door.centre, 0.2)) for door in doors]
     for _ in range(8):
-        (length, depth, height), axis = _FURNITURE[random.integers(len(_FURNITURE))], int(random.integers(2))
-        across = random.choice([room.low[axis] + _HALF_WALL, room.high[axis] - _HALF_WALL - depth])
-        along = random.uniform(room.low[1 - axis] + _HALF_WALL, room.high[1 - axis] - _HALF_WALL - length)
+        (length, depth, height), axis = FURNITURE[random.integers(len(FURNITURE))], int(random.integers(2))
+        across = random.choice([room.low[axis] + HALF_WALL, room.high[axis] - HALF_WALL - depth])
+        along = random.uniform(room.low[1 - axis] + HALF_WALL, room.high[1 - axis] - HALF_WALL - length)
         low, high = np.array(_on(axis, across, along)), np.array(_on(axis, across + depth, along + length))
         if all((low > other_high + 0.7).any() or (high < other_low - 0.7).any() for other_low, other_high in taken):
             taken.append((low, high))
@@ -109,26 +109,29 @@ def _furniture(room: _Room, floor: float, doors: list[_Door], random: np.random.
 
 def _stairs(depth: float, doors: list[_Door], random: np.random.Generator) -> Iterator[Box]:
     """They rise to the north, in a well of their own west of the rooms."""
-    yield from _shell(_Room((-_STAIR_WIDTH, 0), (0, depth)), 0, _STOREY_METRES + _CEILING_METRES, doors, random)
+    yield from _shell(_Room((-_STAIR_WIDTH, 0), (0, depth)), 0, _STOREY_METRES + CEILING_METRES, doors, random)
     for step in range(_STEPS):
         south = 1.5 + step * _TREAD
         north = depth if step == _STEPS - 1 else south + _TREAD
         bottom, top = (_STOREY_METRES * each / _STEPS for each in (step, step + 1))
         hidden = (0, -1), (0, 1), (1, 1), (2, -1)
-        yield Box((-_STAIR_WIDTH, south, bottom), (-_HALF_WALL, north, top), (0.6, 0.45, 0.3), hidden)
+        yield Box((-_STAIR_WIDTH, south, bottom), (-HALF_WALL, north, top), (0.6, 0.45, 0.3), hidden)
+
+
+def has_two_storeys(number: int) -> bool:
+    return number % 6 == 0
 
 
 def house(number: int) -> list[Box]:
-    """House 0, and every sixth after it, has two storeys."""
     random = np.random.default_rng([number, 1])
     width, depth = random.integers(20, 29) / 2, random.integers(16, 23) / 2
-    floors = [0, _STOREY_METRES] if number % 6 == 0 else [0]
+    floors = [0, _STOREY_METRES] if has_two_storeys(number) else [0]
     stair_doors = [_Door(0, (0, 0.75), 0), _Door(0, (0, depth - 0.75), _STOREY_METRES)] * (len(floors) > 1)
     boxes = list(_stairs(depth, stair_doors, random)) if stair_doors else []
     for floor in floors:
         rooms = _split(_Room((0, 0), (width, depth)), random)
         doors = _doors(rooms, floor, random) + [door for door in stair_doors if door.floor == floor]
         for room in rooms:
-            boxes += _shell(room, floor, floor + _CEILING_METRES, doors, random)
+            boxes += _shell(room, floor, floor + CEILING_METRES, doors, random)
             boxes += _furniture(room, floor, doors, random)
     return boxes

@@ -12,8 +12,8 @@ import numpy as np
 from jaxplore.simulators.habitat.houses import Box
 
 SEMANTIC_MESH = "habitat/mesh_semantic.ply"
-_PANEL_METRES = 1.5
-_LIGHT = 0.8, 0.92, 1.0
+PANEL_METRES = 1.5
+LIGHT = 0.8, 0.92, 1.0
 """By a face's axis. Habitat draws these meshes unlit, so the shading is in their colours."""
 _VERTEX = [(name, "<f4") for name in ("x", "y", "z", "nx", "ny", "nz")] + [(c, "u1") for c in ("red", "green", "blue")]
 
@@ -24,7 +24,7 @@ def _panels(box: Box) -> Iterator[tuple[np.ndarray, int, int]]:
         u, v = (axis + 1) % 3, (axis + 2) % 3
         if (axis, sign) in box.hidden:
             continue
-        counts = [math.ceil((box.high[each] - box.low[each]) / _PANEL_METRES) for each in (u, v)]
+        counts = [math.ceil((box.high[each] - box.low[each]) / PANEL_METRES) for each in (u, v)]
         us, vs = (np.linspace(box.low[each], box.high[each], count + 1) for each, count in zip((u, v), counts))
         for i, j in np.ndindex(*counts):
             corners = np.full((4, 3), box.high[axis] if sign > 0 else box.low[axis], float)
@@ -32,14 +32,17 @@ def _panels(box: Box) -> Iterator[tuple[np.ndarray, int, int]]:
             yield corners[::sign], axis, sign
 
 
-def write_scene(boxes: Sequence[Box], folder: Path) -> None:
+def shades(panels: int) -> np.ndarray:
     """Each panel has a shade of its own, so that one stretch of wall can be told from the next."""
-    random, rows, owners = np.random.default_rng(0), [], []
-    for owner, box in enumerate(boxes):
-        for corners, axis, sign in _panels(box):
-            colour = np.round(255 * np.array(box.colour) * _LIGHT[axis] * random.uniform(0.8, 1))
-            rows += [(*corner, *(sign * np.eye(3)[axis]), *colour) for corner in corners]
-            owners.append(owner)
+    return np.random.default_rng(0).uniform(0.8, 1, panels)
+
+
+def write_scene(boxes: Sequence[Box], folder: Path) -> None:
+    panels = [(owner, *panel) for owner, box in enumerate(boxes) for panel in _panels(box)]
+    rows, owners = [], [owner for owner, *_ in panels]
+    for (owner, corners, axis, sign), shade in zip(panels, shades(len(panels))):
+        colour = np.round(255 * np.array(boxes[owner].colour) * LIGHT[axis] * shade)
+        rows += [(*corner, *(sign * np.eye(3)[axis]), *colour) for corner in corners]
     vertices = np.array(rows, _VERTEX)
     faces = np.zeros(len(owners), [("count", "u1"), ("corners", "<u4", 4), ("object_id", "<u2")])
     faces["count"], faces["corners"], faces["object_id"] = 4, np.arange(len(rows)).reshape(-1, 4), owners

@@ -1,0 +1,1 @@
+"""Houses seen in the first person, drawn on the device as Habitat draws them."""
