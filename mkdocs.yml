@@ -23,6 +23,7 @@ nav:
   - Tasks:
       - Environments: environments.md
       - JAX tasks: jax-tasks.md
+      - Houses: houses.md
       - Simulators: simulators.md
   - Measurements:
       - Results: results.md

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 from league_rules import TASKS, Results, standings, tuning_areas
 from study_tables import NOT_RUN, Rows, by_seed
 
@@ -16,7 +15,6 @@ def ranking(entrants: Sequence[str], results: Results) -> Rows:
             {"Rank": str(rank), "Bonus": standing.entrant + (f" ({lost} diverged)" if lost else "")}
             | {"Area": "{:.2f} [{:.2f}, {:.2f}]".format(*standing.score)}
             | {task: by_seed(standing.areas(task), 2) for task in TASKS}
-            | {"Frames/s": f"{round(np.median([result['frames_per_second'] for result in runs]), -3):,.0f}"}
         )
     return rows or [{"Rank": NOT_RUN}]
 

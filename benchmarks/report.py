@@ -25,7 +25,10 @@ from jaxplore.envs.ids import short_task
 from jaxplore.system.disk import replace_text
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *(ROOT / f"docs/{name}.md" for name in ("results", "tuning", "simulators", "gpu"))]
+PAGES = [
+    ROOT / "README.md",
+    *(ROOT / f"docs/{name}.md" for name in ("results", "tuning", "simulators", "houses", "gpu")),
+]
 COLUMNS = {
     "area_seen": ("Area seen, m²", 1),
     "positions_visited": ("Positions in all", 0),

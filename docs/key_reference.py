@@ -9,6 +9,7 @@ from jaxplore import Bonus, LearnedBonus, Starts
 from jaxplore.bonuses import BONUSES
 from jaxplore.config.options import Options
 from jaxplore.envs import FAMILIES
+from jaxplore.envs.camera_options import CameraOptions
 from jaxplore.envs.host.first_person import FirstPersonOptions
 from jaxplore.envs.host.vector import HostOptions
 from jaxplore.envs.minigrid.env import MiniGridOptions
@@ -77,7 +78,12 @@ def _sections(prefix: str, shared: Mapping[str, type[Options]], kinds: Mapping[s
 
 
 def reference() -> str:
-    hosts = {"Every environment": EnvOptions, "Simulators on the host": HostOptions, "3D scenes": FirstPersonOptions}
+    hosts = {
+        "Every environment": EnvOptions,
+        "Simulators on the host": HostOptions,
+        "3D scenes": CameraOptions,
+        "3D scenes on the host": FirstPersonOptions,
+    }
     bonuses = {
         "Every bonus": Bonus,
         "Learned bonuses": LearnedBonus,

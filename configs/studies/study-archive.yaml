@@ -1,7 +1,7 @@
 # DeepSea at size 50, where random play wins 1 episode in 10^15, with and without restarts from an archive.
 env: {id: "gymnax:DeepSea-bsuite", kwargs: {size: 50}}
-seeds: 10-12
-frames: 1M
+seeds: 20-22
+frames: 3M
 bonus: noveld
 sweep:
   starts: [fresh, archive]

@@ -7,6 +7,7 @@ variants:
   made-paper: {base: parts/made-paper}
   ec: {bonus: ec}
   ec-paper: {base: parts/ec-paper}
+  e3b with 1024 features: {bonus: {name: e3b, network: {widths: [64, 1024]}, embedding_size: 0, centre: false}}
   e3b-paper: {base: parts/e3b-paper}
   rnd: {bonus: rnd, env: MiniGrid-MultiRoom-N4-S5-v0}
   rnd-paper: {base: parts/rnd-paper, env: MiniGrid-MultiRoom-N4-S5-v0}

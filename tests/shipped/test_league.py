@@ -18,7 +18,7 @@ def rules(benchmark_module):
 
 def flat(rules, entrant, task, weight, seed, area):
     curve = [area * rules.TASKS[task].best_return] * 25
-    return {rules.trial(entrant, task, weight, seed).key: {"curve": curve, "diverged": False, "frames_per_second": 1}}
+    return {rules.trial(entrant, task, weight, seed).key: {"curve": curve, "diverged": False}}
 
 
 def tuned(rules, entrant, areas):
