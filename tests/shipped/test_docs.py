@@ -42,7 +42,7 @@ def test_the_readmes_commands_run_at_a_small_size():
     assert len(commands) >= 6
     for line in dict.fromkeys(map(str.strip, commands)):
         arguments = shlex.split(line)
-        small = ["--frames", "8192", "--seeds", "0", "--set", "learner.num_envs=4", "--set", "env.max_steps=30"]
+        small = ["--frames", "8192", "--seeds", "0", "--set", "learner.num_envs=8", "--set", "env.max_steps=30"]
         out, _ = command(*arguments, *small * (arguments[0] == "train"))
         assert out and ("--out" not in arguments or Path(arguments[arguments.index("--out") + 1]).exists())
 

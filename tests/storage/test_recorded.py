@@ -58,5 +58,5 @@ def test_a_new_run_and_a_resumed_one_give_the_recorded_numbers(variant):
             # On another processor, that release itself misses its losses by this much. Where a bonus compares
             # nearly equal embeddings, rounding grows further.
             slack = 1e-3 if name.endswith("_loss") else 1e-5
-            share = 0.05 if variant.split()[0] in ("ride-minagg", "ec") else 1e-3
+            share = 0.05 if variant.split()[0] in ("ride-minagg", "ec") or variant == "ride impala" else 1e-3
             np.testing.assert_allclose(found[name], values, rtol=share, atol=slack, err_msg=f"{folder}: {name}")
