@@ -8,7 +8,6 @@ import argparse
 import contextlib
 import hashlib
 import json
-import time
 from pathlib import Path
 from typing import Any
 
@@ -44,11 +43,10 @@ class Programs:
         batch, updates = self._batch(run), run.variant.updates
         hyperparameters = batch.stack([Hyperparameters.of(run.variant, run.seed)])
         state = batch.start(hyperparameters, None)
-        began, chunks = time.perf_counter(), []
+        chunks = []
         for done in range(0, updates, MAX_CHUNK):
             state, metrics = batch.advance(state, hyperparameters, min(MAX_CHUNK, updates - done))
             chunks.append(metrics)
-        seconds = time.perf_counter() - began
         totals = {name: np.concatenate([chunk[name][0] for chunk in chunks]) for name in chunks[0]}
         broken = np.any([~np.isfinite(each).all(1) for name, each in totals.items() if is_watched(name)], 0)
         return {
@@ -57,7 +55,6 @@ class Programs:
             "bonus": run.variant.bonus.name,
             "curve": curve(totals["return_mean"], broken),
             "diverged": bool(broken.any()),
-            "frames_per_second": round(run.variant.frames / seconds),
         }
 
 
