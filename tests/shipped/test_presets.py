@@ -32,7 +32,7 @@ def cases():
             variant = variants[label]
             family = re.sub(r"(MiniGrid-|:).*", "", variant.env.id)
             kinds = {variant.bonus.name, (family, variant.learner.name, variant.network, variant.task_agnostic)}
-            tier = pytest.mark.exhaustive if kinds <= seen or name == "craftax" else pytest.mark.slow
+            tier = pytest.mark.exhaustive if kinds <= seen or name.startswith("craftax") else pytest.mark.slow
             seen |= kinds
             yield pytest.param(variant, id=f"{name}-{label}", marks=tier)
 
