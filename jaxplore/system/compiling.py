@@ -9,6 +9,7 @@ from typing import Any
 
 import jax
 from jax.experimental.compilation_cache import compilation_cache
+from jax.interpreters.partial_eval import dce_jaxpr
 
 _MOST_KEPT = 16
 _FUSION_AUTOTUNER = "xla_gpu_experimental_enable_fusion_autotuner"
@@ -34,7 +35,7 @@ def compile_in_background(traced: jax.stages.Traced, runs_once: bool) -> Future[
     if "callback" in text or jax.config.values.get("jax_use_simplified_jaxpr_constants"):
         return _started(lowered, options)
     digest = hashlib.sha256(text.encode()).digest()
-    key = digest, lowered.in_tree, lowered.out_tree, repr(options), jax.config.values["jax_default_device"]
+    key = digest, _arguments(traced), lowered.out_tree, repr(options), jax.config.values["jax_default_device"]
     with _lock:
         program = _kept.pop(key, None)
         if not program or (program.done() and program.exception()):
@@ -43,6 +44,13 @@ def compile_in_background(traced: jax.stages.Traced, runs_once: bool) -> Future[
         if len(_kept) > _MOST_KEPT:
             del _kept[next(iter(_kept))]
     return program
+
+
+def _arguments(traced: jax.stages.Traced) -> tuple[Any, ...]:
+    """The text leaves out the arguments that a program ignores, so it says neither which those are nor their shapes."""
+    jaxpr = traced.jaxpr.jaxpr
+    _, is_read = dce_jaxpr(jaxpr, [True] * len(jaxpr.outvars))
+    return traced.in_tree, tuple(traced.jaxpr.in_avals), tuple(is_read)
 
 
 def _started(lowered: jax.stages.Lowered, options: dict[str, Any]) -> Future[jax.stages.Compiled]:

@@ -1,0 +1,27 @@
+"""Programs that JAX lowers to the same text, and that must not be taken for each other."""
+
+import jax
+import numpy as np
+
+from jaxplore.system.compiling import compile_in_background
+
+
+def compiled(function, *arguments):
+    return compile_in_background(jax.jit(function).trace(*arguments), runs_once=True).result()
+
+
+def test_programs_that_read_different_arguments_stay_apart():
+    one, five = np.float32(1), np.float32(5)
+    assert compiled(lambda a, b: 2 * a, one, five)(one, five) == 2
+    assert compiled(lambda a, b: 2 * b, one, five)(one, five) == 10
+
+
+def test_an_ignored_argument_may_change_its_shape():
+    for size in (3, 4):
+        arguments = np.float32(1), np.zeros(size, np.float32)
+        assert compiled(lambda a, ignored: 3 * a, *arguments)(*arguments) == 3
+
+
+def test_the_same_program_is_compiled_once():
+    arguments = np.float32(1), np.float32(5)
+    assert compiled(lambda a, b: 4 * a, *arguments) is compiled(lambda a, b: 4 * a, *arguments)
