@@ -2,8 +2,8 @@
 
 A table stands between a marker and `<!-- end -->`. The marker is `<!-- TABLE of STUDY... -->`, or else
 `<!-- FILE.json METRIC... -->` for the output of `jaxplore eval --json`.
-`<!-- pooled FILE.json... -->` averages over the scenes of such files. The league has `<!-- league ranking -->` and
-`<!-- league grids -->`, and the counts for a GPU have `<!-- counted TABLE -->`.
+`<!-- pooled FILE.json... -->` averages over the scenes of such files. The league has `<!-- league TABLE -->`, and the
+counts for a GPU have `<!-- counted TABLE -->`. The script also writes the standings that `jaxplore league` shows.
 """
 
 import json
@@ -13,15 +13,15 @@ from pathlib import Path
 import numpy as np
 from gpu_tables import counted
 from league_figure import league_figure
-from league_rules import ENTRANTS, LEAGUE_RESULTS, standings
-from league_tables import grids, ranking
-from studies import RESULTS, read_results
+from league_record import league_table, standings_text
+from studies import RESULTS
 from study_figures import figures
 from study_tables import TABLES, Rows, by_seed
 
 from jaxplore.analysis.figures.style import save
 from jaxplore.analysis.tables.text_tables import markdown
 from jaxplore.envs.ids import short_task
+from jaxplore.league.ranking import STANDINGS_FILE
 from jaxplore.system.disk import replace_text
 
 ROOT = Path(__file__).parents[1]
@@ -73,7 +73,7 @@ def _table(marker: re.Match) -> str:
     elif words[0] == "counted":
         rows = counted(words[1])
     elif words[0] == "league":
-        rows = {"ranking": ranking, "grids": grids}[words[1]](list(ENTRANTS), read_results(LEAGUE_RESULTS))
+        rows = league_table(words[1])
     else:
         rows = _over_scenes(*words[1:]) if words[0] == "pooled" else _evaluation(*words)
     return f"{marker[1]}\n{markdown(rows)}<!-- end -->"
@@ -86,6 +86,6 @@ def filled(page: Path) -> str:
 if __name__ == "__main__":
     for page in PAGES:
         replace_text(page, filled(page))
-    league = league_figure(standings(list(ENTRANTS), read_results(LEAGUE_RESULTS)))
-    for name, figure in (figures() | {"league": league}).items():
+    replace_text(STANDINGS_FILE, standings_text())
+    for name, figure in (figures() | {"league": league_figure()}).items():
         save(figure, ROOT / f"docs/images/{name}.png")

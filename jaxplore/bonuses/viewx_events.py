@@ -8,7 +8,6 @@ from pydantic import Field
 
 from jaxplore.bonuses.viewx import ViewX, ViewXState
 from jaxplore.config.options import Positive, Weight
-from jaxplore.envs.encoding import encoding_of
 from jaxplore.errors import UsageError
 from jaxplore.maths.hashing import fingerprint
 from jaxplore.types import Array, Key, Metrics, Spec, Trajectory
@@ -51,7 +50,7 @@ class ViewXEvents(ViewX):
 
     def reward(self, state: Any, trajectory: Trajectory, key: Key) -> tuple[Any, Array]:
         viewx, for_looking = super().reward(state.viewx, trajectory, key)
-        happened, keys = _events(trajectory)
+        happened, keys = _events(trajectory, *self.visits.count_keys.views(trajectory))
         (events, length), is_new = jax.lax.scan(
             jax.vmap(_remember), (state.events, state.length), (trajectory.first, happened, keys[..., 0])
         )
@@ -67,10 +66,8 @@ class ViewXEvents(ViewX):
         return super().metrics(state.viewx)
 
 
-def _events(trajectory: Trajectory) -> tuple[Array, Array]:
+def _events(trajectory: Trajectory, before: Array, after: Array) -> tuple[Array, Array]:
     """Whether each step [T, B] was an event, and a key [T, B, 2] of what its cells changed from and to."""
-    identify = jax.vmap(jax.vmap(encoding_of(trajectory.spec).identify))
-    before, after = identify(trajectory.obs), identify(trajectory.next_obs)
     stood_still = (trajectory.next_sensors["odometry"] == 0).all(-1)
     # What an opened door reveals differs from level to level, so only cells seen both times count.
     changed = (before != after).any(-1) & trajectory.sensors["top_down"] & trajectory.next_sensors["top_down"]

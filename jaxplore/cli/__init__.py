@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from jaxplore.cli import analysis, checking, listing, results, training
+from jaxplore.cli import analysis, checking, league, listing, results, training
 from jaxplore.errors import RunError, UsageError
 
 app = typer.Typer(
@@ -24,6 +24,7 @@ app.command("eval")(analysis.evaluate)
 app.command("table")(results.table)
 app.command("plot")(results.plot)
 app.command("compare")(results.compare)
+app.command("league")(league.league)
 app.command("render")(analysis.render)
 app.command("analyze")(analysis.analyze)
 app.command("report")(analysis.report)

@@ -19,6 +19,9 @@ from jaxplore.system.cores import core_count
 from jaxplore.system.output import say
 
 Trust = Annotated[bool, Option("--trust", help="Let code inside a run folder run. It can do anything.")]
+AcceptEdits = Annotated[
+    bool, Option("--accept-edits", help="Resume although your own code has been edited since it trained.")
+]
 
 
 def pairs(flag: str, items: Sequence[str] | None) -> list[tuple[str, Any]]:
@@ -30,7 +33,7 @@ def pairs(flag: str, items: Sequence[str] | None) -> list[tuple[str, Any]]:
     return [(key, read(value) if key.casefold().startswith(PREFIX) else value) for key, value in typed]
 
 
-def _one_cpu_device_per_core(config: Config) -> None:
+def one_cpu_device_per_core(config: Config) -> None:
     """XLA gains little from a second core, but a second device does. JAX reads this only when it starts."""
     if "host_platform_device_count" in os.environ.get("XLA_FLAGS", "") or config.devices.distributed:
         return
@@ -51,9 +54,7 @@ def train(
     sweep: Annotated[list[str] | None, Option(metavar="KEY=V1,V2", help="Cross these values with the seeds.")] = None,
     out: Annotated[str | None, Option(metavar="DIR", help="The run folder. By default a new one in runs/.")] = None,
     resume: Annotated[bool, Option("--resume", help="Continue the run in --out, or start it.")] = False,
-    accept_edits: Annotated[
-        bool, Option("--accept-edits", help="Resume although your own code has been edited since it trained.")
-    ] = False,
+    accept_edits: AcceptEdits = False,
     trust: Trust = False,
 ) -> None:
     """Train agents. With no arguments: ViewX with PPO on MiniGrid-KeyCorridorS3R3-v0, for 1M frames (4M on a GPU)."""
@@ -65,7 +66,7 @@ def train(
         raise UsageError("--sweep names one key twice. Give all its values at once, as in KEY=V1,V2.")
     try:
         overrides = [layer | ({"sweep": dict(swept)} if swept else {})]
-        run = train_with(config, overrides, out, resume, _one_cpu_device_per_core, trust, accept_edits)
+        run = train_with(config, overrides, out, resume, one_cpu_device_per_core, trust, accept_edits)
     except (Interrupted, RunError) as stop:
         if stop.folder is None:
             raise

@@ -31,10 +31,15 @@ class CountKeys(Part):
         """Return the count keys of `obs` and of `next_obs`, each [T, B, 2]."""
         if self.count_key == "full_state":
             return trajectory.sensors["full_state"], trajectory.next_sensors["full_state"]
-        spec = trajectory.spec
-        identify = jax.vmap(jax.vmap(encoding_of(spec).identify if self.count_key == "view" else jnp.asarray))
-        before, after = identify(trajectory.obs), identify(trajectory.next_obs)
+        spec, (before, after) = trajectory.spec, self.views(trajectory)
         return self.of_values(spec, before, projection_seed), self.of_values(spec, after, projection_seed)
+
+    def views(self, trajectory: Trajectory) -> tuple[Array, Array]:
+        """Return `obs` and `next_obs` as they are compared: with any noise rounded away, unless that is turned off."""
+        if self.count_key == "noisy_view":
+            return trajectory.obs, trajectory.next_obs
+        identify = jax.vmap(jax.vmap(encoding_of(trajectory.spec).identify))
+        return identify(trajectory.obs), identify(trajectory.next_obs)
 
     def without_noise(self, spec: Spec, panoramas: Array) -> Array:
         """Round the noisy grid views in `panoramas` [T, B, views, ...], as they are rounded for counting."""

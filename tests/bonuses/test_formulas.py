@@ -1,5 +1,6 @@
 """Each bonus against its formula in plain Python, on play that crosses episodes and unrolls."""
 
+import dataclasses
 from collections import Counter, defaultdict
 
 import jax
@@ -94,6 +95,22 @@ def test_viewx_events_adds_the_first_time_of_each_change_by_its_rarity():
     play, bonus = recorded(120, max_steps=40), make_bonus("viewx-events", recent_frames=36)
     expected = (new_area(play) + 1) / np.sqrt(episodic_visits(play)) + events(play)
     np.testing.assert_allclose(pay(bonus, fresh_state(bonus, play), play), expected, rtol=1e-4)
+
+
+@pytest.mark.parametrize(("count_key", "is_rounded"), [("view", True), ("noisy_view", False)])
+def test_events_see_noise_only_if_the_counts_do(count_key, is_rounded):
+    noisy, bonus = recorded(noise=0.05), make_bonus("viewx-events", count_key=count_key)
+    rounded = jax.tree.map(
+        np.asarray, dataclasses.replace(noisy, obs=noisy.obs.round(), next_obs=noisy.next_obs.round())
+    )
+    plain = bonus.model_copy(update={"mu": 0.0})
+    with_noise, without = (
+        pay(bonus, fresh_state(bonus, play), play) - pay(plain, fresh_state(plain, play), play)
+        for play in (noisy, rounded)
+    )
+    stood_still = (noisy.next_sensors["odometry"] == 0).all(-1)
+    np.testing.assert_array_equal(with_noise > 0, without > 0 if is_rounded else stood_still)
+    assert 0 < (without > 0).sum() < stood_still.sum()
 
 
 COUNTING = [

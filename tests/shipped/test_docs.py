@@ -48,12 +48,13 @@ def test_the_readmes_commands_run_at_a_small_size():
 
 
 @pytest.mark.slow
-def test_a_wheel_holds_the_presets_and_runs_from_any_folder():
+def test_a_wheel_holds_the_presets_and_the_standings_and_runs_from_any_folder():
     subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", Path.cwd()], cwd=ROOT, check=True)
     zipfile.ZipFile(next(Path().glob("jaxplore-*.whl"))).extractall("site")
     code = "from jaxplore.config import files; files.locate('habitat-ride'); print(files.PRESETS)"
     found = subprocess.check_output([sys.executable, "-c", code], env={**os.environ, "PYTHONPATH": "site"}, text=True)
     assert found.strip().endswith("site/jaxplore/configs")
+    assert "| viewx " in command("league", env={"PYTHONPATH": "site"})[0]
 
 
 def test_the_tables_of_results_are_those_of_the_result_files(monkeypatch):
@@ -61,3 +62,4 @@ def test_the_tables_of_results_are_those_of_the_result_files(monkeypatch):
     script = runpy.run_path(str(ROOT / "benchmarks/report.py"))
     stale = [page.name for page in script["PAGES"] if script["filled"](page) != page.read_text("utf-8")]
     assert not stale, "Run: python benchmarks/report.py"
+    assert script["STANDINGS_FILE"].read_text() == script["standings_text"](), "Run: python benchmarks/report.py"

@@ -1,0 +1,1 @@
+"""The league, which ranks bonuses after the same tuning on the same tasks."""
