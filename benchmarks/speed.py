@@ -194,10 +194,11 @@ def main() -> None:
     benchmark = Benchmark(options.peers)
     results = json.loads(options.out.read_text()) if options.out.exists() else {}
     processor = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text()) or [platform.machine()]
-    results["machine"] = benchmark.ours("provenance") | {"cpu": processor[0], "cores": len(CORES)}
+    machine = benchmark.ours("provenance") | {"cpu": processor[0], "cores": len(CORES)}
     options.out.parent.mkdir(parents=True, exist_ok=True)
     for part in options.only:
         results[part] = getattr(benchmark, part)()
+        results.setdefault("machines", {})[part] = machine
         replace_text(options.out, json.dumps(results, indent=1) + "\n")
 
 
