@@ -44,7 +44,7 @@ def warm(rounds: int) -> dict[str, dict[str, list[float]]]:
 
             rates[name].append(round(UPDATES * run[3] / seconds_per_call(advance, None)))
             if name in TASKS:
-                with evaluating(run[0], [HELD_OUT.numbers(EPISODES)]) as evaluate:
+                with evaluating(run[0], [HELD_OUT.numbers(EPISODES)], greedy=False) as evaluate:
                     seconds[name].append(round(seconds_per_call(lambda _, run=run: evaluate(run[1]), None, 0.5), 4))
     return {"frames_per_second": rates, "evaluation_seconds": seconds}
 
