@@ -43,6 +43,7 @@ class Case(NamedTuple):
 
 def cases(part: str) -> dict[str, Case]:
     preset = {"base": "accelerator"}
+    with_viewx = preset | {"bonus": "viewx"}  # Unlike the default bonus, it is the same on every task.
     return {
         "presets": {
             "accelerator": Case(preset),
@@ -53,10 +54,10 @@ def cases(part: str) -> dict[str, Case]:
             "ViewX as published": Case({"base": "viewx-s4r3"}),
         },
         "bonuses": {name: Case(preset | {"bonus": name}) for name in BONUSES},
-        "tasks": {name: Case(preset | settings) for name, settings in _TASKS.items()},
+        "tasks": {name: Case(with_viewx | settings) for name, settings in _TASKS.items()},
         "compiling": {
-            "with our options": Case(preset),
-            "without our options": Case(preset, has_our_options=False),
+            "with our options": Case(with_viewx),
+            "without our options": Case(with_viewx, has_our_options=False),
         },
     }[part]
 

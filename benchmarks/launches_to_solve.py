@@ -1,4 +1,4 @@
-"""Train the `accelerator` preset, and count the launches until each seed solves its task.
+"""Train the `accelerator` preset with plain ViewX, and count the launches until each seed solves its task.
 
     python benchmarks/launches_to_solve.py
 
@@ -34,8 +34,8 @@ def launches(updates: int, episodes: int, counts: dict[str, Any], envs: Any) -> 
 
 
 def by_seed(run: Run) -> dict[int, dict[str, Any]]:
-    (variant,), trainer = run.config.variants.values(), jaxplore.make_trainer("accelerator")
-    counts = json.loads(RESULTS.read_text())["presets"]["accelerator"]
+    (variant,), trainer = run.config.variants.values(), jaxplore.make_trainer("accelerator", bonus="viewx")
+    counts = json.loads(RESULTS.read_text())["bonuses"]["viewx"]
     published = PUBLISHED[short_task(variant.env.id)].value
     (frames, returns), episodes = run.curve("return_mean"), run.curve("episodes")[1]
     scores, found = evaluate(run, episodes=EPISODES)[0]["seeds"], {}
@@ -59,7 +59,8 @@ def main() -> None:
     options = parser.parse_args()
     if options.branches == "accelerator":
         jax.lax.platform_dependent = lambda *values, default, **others: default(*values)
-    run = jaxplore.train("accelerator", seeds=options.seeds, out=options.runs / options.branches, resume=True)
+    out = options.runs / options.branches
+    run = jaxplore.train("accelerator", bonus="viewx", seeds=options.seeds, out=out, resume=True)
     result = machine.provenance() | {"seeds": by_seed(run)}
     results = json.loads(options.out.read_text()) if options.out.exists() else {}
     replace_text(options.out, json.dumps(results | {f"{options.branches} branches": result}, indent=1) + "\n")

@@ -126,7 +126,7 @@ def _millions(frames: float) -> str:
 def _settings(study: str) -> str:
     if study.startswith("published") or study == "ablations":
         return "Published settings"
-    return "Our defaults" if study in ("table4", "gymnasium") else "Our settings"
+    return "Our settings"
 
 
 def returns(study: str) -> Rows:
@@ -172,13 +172,12 @@ def targets(*studies: str) -> Rows:
     ]
 
 
-def frontier(defaults: str, *with_presets: str) -> Rows:
-    """A row per task: the best published result, our defaults, and the task's preset if it has one."""
-    presets = {entry.task: by_seed(entry.scores()) for study in with_presets for entry in entries(study)}
+def frontier(defaults: str, viewx: str) -> Rows:
+    """A row per task: the best published result, our defaults, and plain ViewX."""
     return [
-        {"Task": entry.name, "Best published": FRONTIER[entry.name], "Frames": _millions(entry.frames)}
-        | {"Our defaults": by_seed(entry.scores()), "With a preset": presets.get(entry.name, "")}
-        for entry in entries(defaults)
+        {"Task": ours.name, "Best published": FRONTIER[ours.name], "Frames": _millions(ours.frames)}
+        | {"Our defaults": by_seed(ours.scores()), "Plain ViewX": by_seed(plain.scores())}
+        for ours, plain in zip(entries(defaults), entries(viewx), strict=True)
     ]
 
 
@@ -220,7 +219,7 @@ def races(*studies: str) -> Rows:
 
 
 def table4(ours: str, published: str) -> Rows:
-    """A row per task: the paper, our defaults, and each variant under the published settings."""
+    """A row per task: the paper, our settings, and each variant under the published settings."""
     rows = {
         entry.task: {
             "Task": entry.task,
@@ -310,8 +309,8 @@ def rooms(*studies: str) -> Rows:
 
 def sparse(study: str) -> Rows:
     return [
-        {"Task": entry.env, "Bonus": f"{entry.bonus}, in the preset" if "preset" in entry.name else entry.bonus}
-        | {"Frames": _millions(entry.frames), "Return": by_seed(entry.scores(), 2)}
+        {"Task": entry.env, "Bonus": entry.bonus, "Frames": _millions(entry.frames)}
+        | {"Return": by_seed(entry.scores(), 2)}
         for entry in entries(study)
     ]
 

@@ -27,7 +27,7 @@ from jaxplore.starts import STARTS
 
 PAGE = Path(__file__).with_name("configuration.md")
 HEADING = "## Every key\n"
-DEFAULT_NAMES = {"bonus.": "viewx", "learner.": "ppo", "starts.": "fresh"}
+DEFAULT_NAMES = {"bonus.": "viewx-events", "learner.": "ppo", "starts.": "fresh"}
 Rows = dict[str, tuple[str, str]]
 """By key: its default and its meaning."""
 

@@ -89,6 +89,11 @@ def distribution_of(spec: Spec) -> Distribution:
     return spec.distribution or Categorical(size=spec.num_actions)
 
 
+def shows_cells(spec: Spec) -> bool:
+    """Whether the observation is a grid whose cells are those of the `top_down` sensor."""
+    return spec.obs_kind == "grid" and spec.obs_shape[:2] == (spec.top_down_size or spec.obs_shape[0],) * 2
+
+
 class Step(NamedTuple):
     """The outcome of one action in one environment. Every field except `obs` is a scalar."""
 

@@ -8,4 +8,4 @@ sweep:
     - MiniGrid-Dynamic-Obstacles-8x8-v0
     - MiniGrid-MemoryS11-v0
     - MiniGrid-RedBlueDoors-8x8-v0
-  bonus: [viewx, none]
+  bonus: [viewx-events, none]

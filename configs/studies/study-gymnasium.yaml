@@ -13,4 +13,4 @@ variants:
   FrozenLake8x8: {env: "gym:FrozenLake8x8-v1", frames: 500k}
   Taxi: {env: "gym:Taxi-v4"}
 sweep:
-  bonus: [noveld, none]
+  bonus: [noveld-counts, none]

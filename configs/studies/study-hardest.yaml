@@ -1,6 +1,7 @@
 # The three largest ObstructedMaze tasks. Full's episodes of 3,600 steps get settings of their own.
 base: parts/two-epochs
 seeds: 10-12
+bonus: viewx
 frames: 20M
 variants:
   1Q: {env: MiniGrid-ObstructedMaze-1Q-v0}

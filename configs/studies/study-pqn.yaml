@@ -1,6 +1,7 @@
 # PQN with ViewX, beside PPO with ViewX.
 env: MiniGrid-KeyCorridorS3R3-v0
 seeds: 10-12
+bonus: viewx
 frames: 5M
 variants:
   pqn: {learner: pqn}

@@ -1,6 +1,7 @@
 # Our settings on BlockedUnlockPickup, on three tasks like it that tuning never saw, and on the default task.
 base: parts/two-epochs
 seeds: 10-12
+bonus: viewx
 frames: 1.5M
 variants:
   BlockedUnlockPickup: {env: MiniGrid-BlockedUnlockPickup-v0, frames: 3M}

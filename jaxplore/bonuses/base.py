@@ -27,7 +27,8 @@ class Bonus(WeighingOptions, Composed):
     """
 
     name: str = ""
-    """A name from `jaxplore list bonuses`, or `module:Class` for your own."""
+    """A name from `jaxplore list bonuses`, or `module:Class` for your own. The default is `viewx` where events
+    cannot be used, and `noveld-counts` in a task without ViewX's sensors."""
 
     sensors: ClassVar[tuple[str, ...]] = ()
     """The names of the sensors that the bonus reads in addition to the observation. Only these are computed."""

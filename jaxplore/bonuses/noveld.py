@@ -24,10 +24,13 @@ class NovelD(LearnedBonus):
         return DistillationState(params, target, self.visits.init(visits_key, spec, num_envs))
 
     def reward(self, state: DistillationState, trajectory: Trajectory, key: Key) -> tuple[DistillationState, Array]:
+        counts, visits = self.visits.update(state.visits, trajectory, key)
+        return state._replace(visits=counts), self.rise(state, trajectory) * (visits == 1)
+
+    def rise(self, state: DistillationState, trajectory: Trajectory) -> Array:
         both = jnp.stack([trajectory.obs, trajectory.next_obs])
         before, after = self.distillation.novelty(state.params, state, trajectory.spec, both)
-        counts, visits = self.visits.update(state.visits, trajectory, key)
-        return state._replace(visits=counts), jnp.maximum(after - self.scale * before, 0) * (visits == 1)
+        return jnp.maximum(after - self.scale * before, 0)
 
     def loss(self, params: PyTree, state: DistillationState, trajectory: Trajectory, key: Key) -> tuple[Array, Metrics]:
         return self.distillation.loss(params, state, trajectory)

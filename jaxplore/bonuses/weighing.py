@@ -46,13 +46,18 @@ class WeighingOptions(Options):
     """Gives the bonus a value head of its own."""
     value_discount: Fraction | None = None
     """The discount factor of the bonus's value head. The default is `learner.gamma`."""
+    head_weight: Weight = 1.0
+    """A further factor on alpha for a bonus that has its own value head. A low `value_discount` sums the bonus over few
+    steps, which this makes up for."""
     value_spans_episodes: bool = False
     """Lets the returns of the bonus's value head continue across the ends of episodes, as in RND."""
 
     @model_validator(mode="after")
     def _has_a_head_to_discount(self) -> Self:
-        if not self.separate_value and (self.value_discount is not None or self.value_spans_episodes):
-            raise ValueError("value_discount and value_spans_episodes need a head: set bonus.separate_value too.")
+        fields, of_the_head = type(self).model_fields, ("value_discount", "head_weight", "value_spans_episodes")
+        for name in () if self.separate_value else of_the_head:
+            if getattr(self, name) != fields[name].default:
+                raise ValueError(f"{name} needs a head: set bonus.separate_value too.")
         return self
 
     @classmethod
@@ -92,7 +97,8 @@ class Weighing:
         return 1 - self.options.dense_reward_cut * density
 
     def _discount(self, gamma: Array | float) -> Array | float:
-        return gamma if self.options.value_discount is None else self.options.value_discount
+        own = self.options.value_discount if self.options.separate_value else None
+        return gamma if own is None else own
 
     def start_returns(self, num_envs: int) -> Any:
         is_needed = self.options.standardise and self.options.standardise_by != "batch"
@@ -125,8 +131,9 @@ class Weighing:
 
     def rewards(self, extrinsic: Array, bonus: Array, alpha: Array) -> Array:
         """What the learner gets, [T, B, value heads], from a bonus that is standardised and charged."""
-        both = jnp.stack([extrinsic, alpha * bonus], -1)
-        return both if self.options.separate_value else both.sum(-1, keepdims=True)
+        if self.options.separate_value:
+            return jnp.stack([extrinsic, self.options.head_weight * alpha * bonus], -1)
+        return jnp.stack([extrinsic, alpha * bonus], -1).sum(-1, keepdims=True)
 
 
 def failures(play: Trajectory, won: Array, gamma: Array | float) -> Array:

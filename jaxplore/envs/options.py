@@ -11,6 +11,7 @@ from jaxplore.envs.base import ALL_SENSORS, Env
 from jaxplore.envs.dictionaries import with_one_array
 from jaxplore.envs.fixed_levels import FIRST_HELD_OUT, HELD_OUT, FixedLevels, LevelSet
 from jaxplore.envs.vector import VectorEnv, device_vector
+from jaxplore.types import shows_cells
 
 DEFAULT_ENV = "MiniGrid-KeyCorridorS3R3-v0"
 StepLimit = Annotated[int, Field(ge=1, le=100_000)]
@@ -56,6 +57,11 @@ class EnvOptions(Options):
     @property
     def reports_success(self) -> bool:
         """Predict `spec.reports_success` without starting a simulator. It is true for every grid task."""
+        return self.sensors is ALL_SENSORS
+
+    @property
+    def shows_cells(self) -> bool:
+        """Predict `shows_cells(spec)` without starting a simulator."""
         return self.sensors is ALL_SENSORS
 
     @property
@@ -115,6 +121,10 @@ class OwnEnvOptions(EnvOptions):
     @property
     def reports_success(self) -> bool:
         return self.make_env().spec.reports_success
+
+    @property
+    def shows_cells(self) -> bool:
+        return shows_cells(self.make_env().spec)
 
     def make_env(self) -> Env:
         return own_object(self)

@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, SerializeAsAny
 
 from jaxplore.bonuses import bonus_from, find_bonus
 from jaxplore.bonuses.base import Bonus, LearnedBonus
+from jaxplore.bonuses.viewx import ViewX
 from jaxplore.config.layers import RUN_KEYS, Layer, nest
 from jaxplore.config.options import Frames, Options, OptionsT, validate
 from jaxplore.envs import env_options
@@ -21,7 +22,7 @@ from jaxplore.networks.policy import NetworkOptions
 from jaxplore.starts import starts_from
 from jaxplore.starts.base import Fresh, Starts
 
-SENSORLESS_BONUS = "noveld"
+SENSORLESS_BONUS = "noveld-counts"
 _TWO_EPOCHS = {"epochs": 2, "lr": 3e-3, "barrier": 0.02}
 _BONUS_WITH_TWO_EPOCHS = {"coef": 0.01, "fade_floor": 0.3}
 """The settings of `parts/two-epochs`. They get more from each frame, so they are the defaults for a slow simulator."""
@@ -75,16 +76,14 @@ def variant_from(layer: Layer, notify: Callable[[str], None]) -> Variant:
     )
     own = validate(_OwnKeys, settings)
     env = env_options(env_keys, **{"end_on_success": False} if own.task_agnostic else {})
-    if "name" not in bonus_keys and not set(bonus_from({}).sensors) <= set(env.sensors):
-        notify(
-            f"{env.id} lacks the sensors of viewx, so the bonus is {SENSORLESS_BONUS}. --bonus names another, or none."
-        )
-        bonus_keys["name"] = SENSORLESS_BONUS
+    learner = learner_from(learner_keys)
+    if "name" not in bonus_keys:
+        bonus_keys["name"] = _default_bonus(env, learner, own.task_agnostic, notify)
     if own.task_agnostic:
         bonus_keys = {"fade": "none", **find_bonus(bonus_keys)[1].task_agnostic_defaults, **bonus_keys}
         if env.has_goal and "end_on_success" not in type(env).model_fields:
             notify(f"{env.id} has no env.end_on_success, so it ends its episodes as usual, despite task_agnostic.")
-    bonus, learner = bonus_from(bonus_keys), learner_from(learner_keys)
+    bonus = bonus_from(bonus_keys)
     if env.runs_on_host and isinstance(learner, PPO):
         learner = _with_defaults(learner, _TWO_EPOCHS)
     bonus = _with_defaults(bonus, _bonus_defaults(bonus, env, learner))
@@ -94,6 +93,18 @@ def variant_from(layer: Layer, notify: Callable[[str], None]) -> Variant:
     )
     _refuse_conflicts(variant)
     return variant
+
+
+def _default_bonus(env: EnvOptions, learner: Learner, task_agnostic: bool, notify: Callable[[str], None]) -> str:
+    if not set(ViewX.sensors) <= set(env.sensors):
+        notify(
+            f"{env.id} lacks the sensors of viewx, so the bonus is {SENSORLESS_BONUS}. --bonus names another, or none."
+        )
+        return SENSORLESS_BONUS
+    # Events need cells that change, a reward to fade by, and a learner that keeps their value apart from the reward's.
+    has_cells = all(task.shows_cells for task in env.each_task())
+    takes_two_values = learner.name == "ppo" and not learner.clip_reward
+    return "viewx-events" if has_cells and takes_two_values and not task_agnostic else "viewx"
 
 
 def _with_defaults(options: OptionsT, defaults: dict[str, Any]) -> OptionsT:

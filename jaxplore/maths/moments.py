@@ -1,4 +1,4 @@
-"""A running mean and variance."""
+"""Running means and variances."""
 
 from typing import NamedTuple
 
@@ -11,6 +11,8 @@ _RARE, _FAR = 5, 20
 outlier."""
 _LARGEST = 1e15
 """Its square, summed over a batch, still fits a float32."""
+_MEMORY = 0.99
+"""Per trial, so that a recent share spans about a hundred trials, or one batch if that has more."""
 
 
 class Moments(NamedTuple):
@@ -38,6 +40,12 @@ class Moments(NamedTuple):
     def deviation(self) -> Array:
         """The standard deviation, with a floor so that a constant's rounding errors are not blown up into a signal."""
         return jnp.maximum(jnp.sqrt(self.variance), 1e-5 * jnp.abs(self.mean) + 1e-15)
+
+
+def recent_share(share: Array, hits: Array, trials: Array) -> Array:
+    """Update a moving average, such as a success rate, with a batch of `trials` that had `hits`."""
+    latest = hits / jnp.maximum(trials, 1)
+    return share + (1 - _MEMORY**trials) * (latest - share)
 
 
 def _bounded(values: Array) -> Array:

@@ -113,7 +113,7 @@ class Checkpoints:
 
     def _read(self, update: int, meta: dict[str, Any]) -> Checkpoint:
         arrays = _orbax().restore(self.path.absolute() / str(update) / "state")
-        return Checkpoint(update, migrations.with_scored_episodes(arrays), meta)
+        return Checkpoint(update, migrations.under_present_names(arrays), meta)
 
     def newest_meta(self) -> dict[str, Any] | None:
         """Of the newest that is whole, without its arrays."""

@@ -12,6 +12,7 @@ format and a step in `_CONFIG_STEPS` that turns it off in earlier runs.
 | 7 | The charge for failures, action masks, muted constant inputs, and tests that skip the training levels |
 | 8 | A `format` key in `config.yaml`, and the folder `jaxplore.spaces` |
 | 9 | A bonus that ends sooner once a reward is found; endings; `starts`; today's `etd`, `deir` and `re3` |
+| 10 | Events that fade, and that pay only once they have come before |
 """
 
 import contextlib
@@ -29,7 +30,7 @@ from jaxplore.errors import UsageError
 from jaxplore.maths.flat import Flat
 from jaxplore.networks.standardising import STATISTICS
 
-FORMAT_VERSION = 9
+FORMAT_VERSION = 10
 
 # Configs
 
@@ -78,11 +79,17 @@ def _before_format_9(layer: Layer) -> Layer:
     return {"bonus.fade_share": 1} | of_each_bonus.get(str(layer.get("bonus.name")), {}) | layer
 
 
+def _before_format_10(layer: Layer) -> Layer:
+    has_events = layer.get("bonus.name") == "viewx-events" or {"bonus.mu", "bonus.rarest"} <= layer.keys()
+    return {"bonus.event_fade": 0, "bonus.head_weight": 1} | layer if has_events else layer
+
+
 _CONFIG_STEPS: dict[int, Callable[[Layer], Layer]] = {
     3: _before_format_3,
     5: _before_format_5,
     7: _before_format_7,
     9: _before_format_9,
+    10: _before_format_10,
 }
 """By format: what a variant that was saved before it needs."""
 
@@ -180,9 +187,16 @@ def upgraded_arrays(arrays: Flat, shapes: Flat) -> Flat:
     return arrays
 
 
-def with_scored_episodes(arrays: Flat) -> Flat:
-    """Before format 3, every episode was scored as it ended."""
-    return {"tally.scored_episodes": arrays["tally.episodes"], **arrays} if "tally.episodes" in arrays else arrays
+def under_present_names(arrays: Flat) -> Flat:
+    """A checkpoint's arrays, with those added that can be made from the others."""
+    arrays = dict(arrays)
+    if "tally.episodes" in arrays:  # Before format 3, every episode was scored as it ended.
+        arrays.setdefault("tally.scored_episodes", arrays["tally.episodes"])
+    if {"bonus.viewx.coverage.seen_in", "bonus.episodes_with"} <= arrays.keys():  # Events before format 10.
+        arrays["bonus.episodes_with.repeats"] = counts = arrays.pop("bonus.episodes_with")
+        arrays["bonus.episodes_with.latest"] = np.zeros(counts.shape, np.uint32)
+        arrays["bonus.success_rate"] = np.zeros_like(arrays["bonus.episodes"])
+    return arrays
 
 
 # Rows of metrics.csv

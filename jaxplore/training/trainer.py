@@ -17,6 +17,7 @@ from jaxplore.experiment.variant import Variant
 from jaxplore.learners.base import Experience, LearnerState, Schedule, Spread, unspread
 from jaxplore.learners.bootstrap import BonusHorizon
 from jaxplore.maths.flat import flatten
+from jaxplore.maths.moments import recent_share
 from jaxplore.metrics.columns import with_own_metrics
 from jaxplore.metrics.endings import Endings
 from jaxplore.metrics.episodes import EpisodeMeans
@@ -36,8 +37,6 @@ from jaxplore.training.reward_scale import RewardScale
 from jaxplore.training.rollout import ActorState, rollout, start_actors
 from jaxplore.types import Array, Key, Mean, Metrics, PyTree, Stats, Trajectory, typed_like
 
-_SUCCESS_MEMORY = 0.99
-"""Per scored episode, so the recent success rate spans about a hundred of them, or one per environment."""
 _LAMBDA_FOR_STARTS = 0.95
 
 
@@ -266,7 +265,7 @@ class Trainer:
                 explored[name] = jnp.full(trajectory.done.shape, total / jnp.maximum(weight, 1))
             stats = stats | explored | endings
             waiting, means = self._episode_means.update(state.waiting_episodes, stats, trajectory.completed)
-        success_rate = _recent_success(state.success_rate, *means["success_rate"])
+        success_rate = recent_share(state.success_rate, *means["success_rate"])
         state = state._replace(exploration=exploration, milestones=milestones)
         return state._replace(waiting_episodes=waiting, success_rate=success_rate), means | counts
 
@@ -285,11 +284,6 @@ def _keys(seed: Array, updates: Array | int, count: int) -> Key:
 
 def _share_of_fade(state: TrainState) -> Array:
     return jnp.minimum(state.updates / state.hyperparameters.fade_updates, 1)
-
-
-def _recent_success(rate: Array, wins: Array, episodes: Array) -> Array:
-    latest = wins / jnp.maximum(episodes, 1)
-    return rate + (1 - _SUCCESS_MEMORY**episodes) * (latest - rate)
 
 
 def _strongly_typed(state: TrainState) -> TrainState:

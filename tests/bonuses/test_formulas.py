@@ -71,11 +71,12 @@ def full_states(play):
     return play.sensors["full_state"], play.next_sensors["full_state"]
 
 
-def events(play, mu=30):
-    """The shares are those of the unrolls before, each of 36 frames, weighted by age."""
-    had, with_event, episodes, result = defaultdict(set), Counter(), 0, np.zeros(play.first.shape)
+def events(play, mu=30, fade=1):
+    """The shares and the success rate are those of the unrolls before. Each has 36 frames, and is weighted by age."""
+    had, known, repeats, episodes, success = defaultdict(set), set(), Counter(), 0, 0
+    result = np.zeros(play.first.shape)
     for start in range(0, len(result), 12):
-        shares = {event: count / episodes for event, count in with_event.items()}
+        shares, unroll = {event: (1 + repeats[event]) / episodes for event in known}, slice(start, start + 12)
         for t, b in np.ndindex(12, 3):
             t += start
             had[b], episodes = set() if play.first[t, b] else had[b], episodes + play.first[t, b]
@@ -84,33 +85,41 @@ def events(play, mu=30):
             event = tuple((x, y, *before[x, y], *after[x, y]) for x, y in cells)
             if event and (play.sensors["pose"][t, b] == play.next_sensors["pose"][t, b]).all() and event not in had[b]:
                 had[b].add(event)
-                with_event[event] += 1
-                result[t, b] = mu / np.sqrt(np.clip(shares.get(event, 0), 0.01, 1))
-        with_event, episodes = Counter({event: n / np.e for event, n in with_event.items()}), episodes / np.e
+                known.add(event)
+                if event in shares:
+                    repeats[event] += 1
+                    result[t, b] = mu * (1 - fade * success) / np.sqrt(np.clip(shares[event], 0.01, 1))
+        repeats, episodes = Counter({event: n / np.e for event, n in repeats.items()}), episodes / np.e
+        if len(wins := play.reward[unroll][play.done[unroll]] > 0):
+            success += (1 - 0.99 ** len(wins)) * (wins.mean() - success)
     assert len(np.unique(result)) > 3
     return result
 
 
-def test_viewx_events_adds_the_first_time_of_each_change_by_its_rarity():
-    play, bonus = recorded(120, max_steps=40), make_bonus("viewx-events", recent_frames=36)
-    expected = (new_area(play) + 1) / np.sqrt(episodic_visits(play)) + events(play)
+def paid_for_events(bonus, play):
+    plain = bonus.model_copy(update={"mu": 0.0})
+    return pay(bonus, fresh_state(bonus, play), play) - pay(plain, fresh_state(plain, play), play)
+
+
+@pytest.mark.parametrize("fade", [1, 0.5])
+def test_viewx_events_adds_the_first_time_of_each_known_change_by_its_rarity(fade):
+    play, bonus = recorded(120, max_steps=20), make_bonus("viewx-events", recent_frames=36, event_fade=fade)
+    play = dataclasses.replace(play, reward=np.float32(play.done & [True, True, False]))  # Two environments win.
+    expected = (new_area(play) + 1) / np.sqrt(episodic_visits(play)) + events(play, fade=fade)
     np.testing.assert_allclose(pay(bonus, fresh_state(bonus, play), play), expected, rtol=1e-4)
 
 
-@pytest.mark.parametrize(("count_key", "is_rounded"), [("view", True), ("noisy_view", False)])
-def test_events_see_noise_only_if_the_counts_do(count_key, is_rounded):
-    noisy, bonus = recorded(noise=0.05), make_bonus("viewx-events", count_key=count_key)
-    rounded = jax.tree.map(
-        np.asarray, dataclasses.replace(noisy, obs=noisy.obs.round(), next_obs=noisy.next_obs.round())
-    )
-    plain = bonus.model_copy(update={"mu": 0.0})
-    with_noise, without = (
-        pay(bonus, fresh_state(bonus, play), play) - pay(plain, fresh_state(plain, play), play)
-        for play in (noisy, rounded)
-    )
-    stood_still = (noisy.next_sensors["odometry"] == 0).all(-1)
-    np.testing.assert_array_equal(with_noise > 0, without > 0 if is_rounded else stood_still)
-    assert 0 < (without > 0).sum() < stood_still.sum()
+def test_events_are_found_under_noise_that_is_rounded_away():
+    noisy, bonus = recorded(120, noise=0.05), make_bonus("viewx-events")
+    rounded = dataclasses.replace(noisy, obs=noisy.obs.round(), next_obs=noisy.next_obs.round())
+    without_noise = paid_for_events(bonus, rounded)
+    np.testing.assert_allclose(paid_for_events(bonus, noisy), without_noise, atol=1e-4)
+    assert without_noise.any()
+
+
+def test_noise_that_is_not_rounded_away_earns_nothing_as_an_event():
+    noisy = recorded(120, noise=0.05)
+    assert not paid_for_events(make_bonus("viewx-events", count_key="noisy_view"), noisy).any()
 
 
 COUNTING = [
@@ -183,16 +192,43 @@ def test_bonuses_on_an_embedding(name):
     np.testing.assert_allclose(pay(bonus, state, play), expected, rtol=2e-3, atol=2e-3 * expected.max())
 
 
+def novelties(state, play):
+    """Of `obs` and of `next_obs`, for networks with no encoder."""
+    return (
+        euclid(mlp(state.params["predictor"]["head"], flat), mlp(state.target["head"], flat))
+        for flat in (obs.reshape(*play.action.shape, -1).astype(float) for obs in (play.obs, play.next_obs))
+    )
+
+
 @pytest.mark.parametrize("name", ["rnd", "noveld"])
 def test_bonuses_by_distillation(name):
     play, bonus = recorded(), make_bonus(name, network={"input": "raw", "widths": []})
     state = jax.device_get(fresh_state(bonus, play))
-    before, after = (
-        euclid(mlp(state.params["predictor"]["head"], flat), mlp(state.target["head"], flat))
-        for flat in (obs.reshape(*play.action.shape, -1).astype(float) for obs in (play.obs, play.next_obs))
-    )
+    before, after = novelties(state, play)
     expected = after if name == "rnd" else np.maximum(after - before / 2, 0) * (episodic_visits(play) == 1)
     np.testing.assert_allclose(pay(bonus, state, play), expected, rtol=1e-4)
+
+
+def test_noveld_counts_pays_a_step_that_earlier_unrolls_took_by_its_count():
+    play, bonus = recorded(120), make_bonus("noveld-counts", network={"input": "raw", "widths": []})
+    state = jax.device_get(fresh_state(bonus, play))
+    before, after = novelties(state, play)
+    expected, counts = np.maximum(after - before / 2, 0), Counter()
+    for start in range(0, 120, 12):
+        earlier, mean = counts.copy(), expected[start : start + 12].mean()
+        for t, b in np.ndindex(12, 3):
+            pair = play.obs[start + t, b].tobytes(), play.action[start + t, b]
+            counts[pair] = counts[pair] + 1 if earlier[pair] else 1
+            if earlier[pair]:
+                expected[start + t, b] = mean / (1 + earlier[pair])
+    assert max(counts.values()) > 3
+    np.testing.assert_allclose(pay(bonus, state, play), expected * (episodic_visits(play) == 1), rtol=1e-4)
+
+
+def test_noveld_counts_is_noveld_where_no_step_comes_again():
+    play = recorded(noise=0.05)
+    bonuses = (make_bonus(name, count_key="noisy_view") for name in ("noveld-counts", "noveld"))
+    np.testing.assert_allclose(*(pay(bonus, fresh_state(bonus, play), play) for bonus in bonuses), rtol=1e-5)
 
 
 def test_the_learned_view_pays_for_predicted_area():

@@ -1,6 +1,8 @@
+import numpy as np
 import pytest
 
 import jaxplore
+from jaxplore.bonuses.weighing import Weighing
 from jaxplore.experiment.resolving import resolve
 
 
@@ -65,3 +67,36 @@ def test_a_default_number_of_bonus_minibatches_is_cut_to_the_environments():
     assert variant_of(None, bonus="ec", learner={"num_envs": 8}).bonus.minibatches == 8
     with pytest.raises(jaxplore.UsageError, match=r"bonus\.minibatches"):
         variant_of(None, bonus={"name": "ec", "minibatches": 16}, learner={"num_envs": 8})
+
+
+@pytest.mark.parametrize(
+    ("source", "flags", "bonus"),
+    [
+        (None, {}, "viewx-events"),
+        ("accelerator", {}, "viewx-events"),
+        (None, {"env": "gym:MiniGrid-Unlock-v0"}, "viewx-events"),
+        (None, {"env": ["MiniGrid-Unlock-v0", "MiniGrid-DoorKey-5x5-v0"]}, "viewx-events"),
+        (None, {"env": "house:random"}, "viewx"),
+        (None, {"task_agnostic": True}, "viewx"),
+        (None, {"learner": "pqn"}, "viewx"),
+        (None, {"learner.clip_reward": True}, "viewx"),
+        ("viewx-s4r3", {}, "viewx"),
+        (None, {"env": "tests.support:Corridor"}, "noveld-counts"),
+    ],
+)
+def test_the_default_bonus_is_the_best_that_the_task_and_the_learner_allow(source, flags, bonus):
+    assert variant_of(source, **flags).bonus.name == bonus
+
+
+def test_without_its_own_head_a_bonus_is_weighed_like_any_other():
+    play, failed = np.array([[1.0, -2.0]]), np.array([[True, False]])
+    shared, plain, own = (
+        Weighing(variant_of(None, bonus=bonus).bonus)
+        for bonus in ({"separate_value": False}, "viewx", {"head_weight": 3})
+    )
+    np.testing.assert_allclose(shared.rewards(play, play, 0.5), plain.rewards(play, play, 0.5))
+    np.testing.assert_allclose(shared.charged(play, failed, 0.99, 10), [[1 - 2 * 99, -2]], rtol=1e-4)
+    np.testing.assert_allclose(own.rewards(play, play, 0.5), [[[1, 1.5], [-2, -3]]])
+    np.testing.assert_allclose(own.charged(play, failed, 0.99, 10), [[1 - 2 * 9, -2]], rtol=1e-4)
+    with pytest.raises(jaxplore.UsageError, match="head_weight needs a head"):
+        variant_of(None, bonus={"name": "viewx", "head_weight": 2})

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from jaxplore.memory import EpisodicCounts, EpisodicMemory, LifelongCounts, fingerprint, simhash
+from jaxplore.memory.repeats import Repeats
 
 UNROLLS, T, B = 3, 5, 4
 symbols = arrays(np.int32, (UNROLLS, T, B), elements=st.integers(0, 6), fill=st.nothing())
@@ -93,3 +94,25 @@ def test_embedding_memory_holds_a_whole_episode(reduce):
 
 def _products(queries, stored):
     return queries @ stored.T
+
+
+repeats = jax.jit(Repeats.update, static_argnums=0)
+
+
+@given(symbols, flags)
+def test_repeats_agree_with_a_dict(views, skipped):
+    table, again, known = Repeats(2**12), Counter(), set()
+    state = table.init()
+    for unroll, is_counted in zip(views, ~skipped, strict=True):
+        state, earlier = repeats(table, state, keys_of(unroll), is_counted, 0.5)
+        np.testing.assert_allclose(earlier, [[again[view] + (view in known) for view in row] for row in unroll])
+        again.update(view for view in unroll[is_counted] if view in known)
+        again, known = Counter({view: count / 2 for view, count in again.items()}), known | {*unroll[is_counted]}
+
+
+def test_keys_that_come_once_never_fill_a_table_of_repeats():
+    table = Repeats(16)
+    state = table.init()
+    for views in np.arange(50 * T * B).reshape(50, T, B):
+        state, earlier = repeats(table, state, keys_of(views), np.ones((T, B), bool), 1.0)
+        assert not earlier.any()

@@ -38,7 +38,7 @@ def test_a_plain_command_takes_the_wide_batch_and_says_so(platform, flags):
         (None, {"env": "tests.support:Corridor", "bonus": "none"}, "only on MiniGrid"),
         (None, {"sweep": {"learner.lr": [1e-3, 2e-3]}}, "CPU. That"),
         (None, {"network.core_size": 128}, "CPU. That"),
-        ("key-corridor", {}, "CPU. That"),
+        ("study-pqn", {}, "CPU. That"),
     ],
 )
 def test_any_other_command_keeps_its_settings_and_is_told_that_they_suit_a_cpu(source, flags, cause):

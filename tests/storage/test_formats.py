@@ -25,7 +25,7 @@ FIXTURE = {
     "learner": {"lr": 0.005, "num_envs": 16, "unroll": 16, "decay_frames": 16384},
     "network": {"widths": [8], "core_size": 4},
     "variants": {
-        "viewx": {},
+        "viewx": {"bonus": "viewx"},
         "ride": {"bonus": {"name": "ride", "network": {"widths": [4]}, "embedding_size": 4, "head_widths": [4]}},
     },
 }
@@ -76,3 +76,15 @@ def test_ec_made_and_a_gymnasium_task_resume_as_their_own_release_resumed_them(v
         for name in "return_mean", "intrinsic_reward", "entropy", "value_loss", "alpha":
             got, wanted = (float(each[name] or "nan") for each in (found[place], row))
             assert got == pytest.approx(wanted, rel=0.05, abs=1e-3, nan_ok=True), (place, name)
+
+
+@pytest.mark.slow
+def test_a_run_with_events_from_format_6_keeps_its_settings_and_its_counts():
+    with tarfile.open(STORED / "events-6.tar.xz") as archive:
+        archive.extractall(filter="data")
+    run = jaxplore.load_run("run")
+    bonus, counts = run.config.variants["default"].bonus, run.arrays_of(0)[0]["bonus.episodes_with.repeats"]
+    assert (bonus.coef, bonus.separate_value, bonus.head_weight, bonus.event_fade) == (0.05, True, 1, 0)
+    run = jaxplore.train(out="run", resume=True, frames=8192 + 256)
+    # One more update adds to the counts, and forgets a 1,500th of them.
+    assert counts.max() > 10 and (run.arrays_of(0)[0]["bonus.episodes_with.repeats"] >= 0.999 * counts).all()

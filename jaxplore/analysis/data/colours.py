@@ -36,6 +36,7 @@ _OF_BONUSES = {
     "re3": "#6B6B00",
     "disagreement": "#40203A",
     "vcse": "#C8C832",
+    "noveld-counts": "#A86A00",
     "diayn": "#FF64C8",
 }
 _OF_OTHERS = (

@@ -1,0 +1,3 @@
+# The tasks of `study-frontier` with plain ViewX, which has no events.
+base: study-frontier
+bonus: viewx

@@ -1,0 +1,3 @@
+# The tasks of `study-table4` with ViewX as its paper defines it, which has no events.
+base: study-table4
+bonus: viewx
