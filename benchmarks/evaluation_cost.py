@@ -33,7 +33,7 @@ RUNS = {
 
 def warm(rounds: int) -> dict[str, dict[str, list[float]]]:
     """Training rates, and the seconds of one evaluation. The agents are young, so episodes run to their limits."""
-    runs = {name: list(started(None, keys)) for name, keys in RUNS.items()}
+    runs = {name: list(started(None, {"bonus": "viewx"} | keys)) for name, keys in RUNS.items()}
     rates: dict[str, list[float]] = {name: [] for name in runs}
     seconds: dict[str, list[float]] = {task: [] for task in TASKS}
     for _ in range(rounds):
@@ -50,12 +50,13 @@ def warm(rounds: int) -> dict[str, dict[str, list[float]]]:
 
 
 def cold(rounds: int, frames: int) -> dict[str, list[float]]:
-    """The seconds of the default command, with nothing in the cache."""
+    """The seconds of a command that trains ViewX, with nothing in the cache."""
     flags = {"plain": [], "evaluated": ["--set", f"eval.every_frames={EVERY}"]}
     seconds: dict[str, list[float]] = {name: [] for name in flags}
     for name in [*flags] * rounds:
         with tempfile.TemporaryDirectory() as folder:
-            command = [sys.executable, "-m", "jaxplore", "train", "--frames", str(frames), "--out", f"{folder}/run"]
+            command = [sys.executable, "-m", "jaxplore", "train", "--bonus", "viewx"]
+            command += ["--frames", str(frames), "--out", f"{folder}/run"]
             environment, began = os.environ | {"JAX_COMPILATION_CACHE_DIR": f"{folder}/cache"}, time.perf_counter()
             subprocess.run([*command, *flags[name]], env=environment, check=True, capture_output=True)
             seconds[name].append(round(time.perf_counter() - began, 1))

@@ -96,11 +96,11 @@ class Benchmark:
         self.peer("provenance")
         measurements = {
             "recurrent_ppo": self._peer_training,
-            "two_seeds_two_cores": lambda: self.ours("training", CORES, seeds=[0, 1]),
+            "two_seeds_two_cores": lambda: self.ours("training", CORES, bonus="viewx", seeds=[0, 1]),
             "none": lambda: self.ours("training", bonus="none"),
-            "default": lambda: self.ours("training"),
-            "ten_seeds": lambda: self.ours("training", seeds="0-9", updates=2),
-            "n12_s10": lambda: self.ours("training", env="MiniGrid-MultiRoom-N12-S10-v0"),
+            "viewx": lambda: self.ours("training", bonus="viewx"),
+            "ten_seeds": lambda: self.ours("training", bonus="viewx", seeds="0-9", updates=2),
+            "n12_s10": lambda: self.ours("training", bonus="viewx", env="MiniGrid-MultiRoom-N12-S10-v0"),
         }
         rounds = [{name: measure() for name, measure in measurements.items()} for _ in range(ROUNDS)]
         rates = {name: [each[name]["frames_per_second"] for each in rounds] for name in measurements}
@@ -108,6 +108,12 @@ class Benchmark:
             name: rounds[-1][name] | {"frames_per_second": statistics.median(rates[name]), "rounds": rates[name]}
             for name in measurements
         }
+
+    def events(self) -> Any:
+        """The rates of plain ViewX and of the default bonus, which adds events and a value head, in each round."""
+        names = "viewx", "viewx-events"
+        rounds = [{name: self.ours("training", bonus=name) for name in names} for _ in range(ROUNDS)]
+        return {name: [round(each[name]["frames_per_second"]) for each in rounds] for name in names}
 
     def jax_peers(self) -> Any:
         """Each library's PPO on its own DoorKey."""
@@ -130,17 +136,18 @@ class Benchmark:
         return {name: statistics.median(each[name]["frames_per_second"] for each in rounds) for name in names}
 
     def stages(self) -> Any:
-        return self.ours("stages")
+        return self.ours("stages", bonus="viewx")
 
     def adapter(self) -> Any:
         return self.ours("adapter", task="miniworld:FourRooms", num_envs=16)
 
     def command(self) -> Any:
-        """The seconds to the first update, and the peak memory, of the default run: cold, warm and longer."""
+        """The seconds to the first update, and the peak memory, of a run with ViewX: cold, warm and longer."""
         results = {}
         with tempfile.TemporaryDirectory() as folder:
             for name, frames in {"cold": 100_000, "warm": 100_000, "ten_times_the_frames": 1_000_000}.items():
-                command = [sys.executable, "-m", "jaxplore", "train", "--frames", frames, "--out", f"{folder}/{name}"]
+                command = [sys.executable, "-m", "jaxplore", "train", "--bonus", "viewx"]
+                command += ["--frames", frames, "--out", f"{folder}/{name}"]
                 began = time.perf_counter()
                 process = _launch(command, CORES, JAX_NUM_CPU_DEVICES="1", JAX_COMPILATION_CACHE_DIR=f"{folder}/cache")
                 updates = [time.perf_counter() - began for line in process.stdout if "frames/s" in line]
@@ -162,7 +169,7 @@ class Benchmark:
 def _time_to_result(seed: int) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as folder:
         command = [sys.executable, "-P", "-m", "jaxplore", "train", "--env", "MiniGrid-KeyCorridorS4R3-v0"]
-        command += ["--frames", "2.5M", "--seeds", seed, "--out", f"{folder}/run"]
+        command += ["--bonus", "viewx", "--frames", "2.5M", "--seeds", seed, "--out", f"{folder}/run"]
         variables = {
             "JAX_NUM_CPU_DEVICES": "1",
             "JAX_COMPILATION_CACHE_DIR": f"{folder}/cache",

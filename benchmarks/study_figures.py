@@ -54,6 +54,6 @@ def roc(found: Sequence[Entry]) -> Figure:
 
 def figures() -> dict[str, Figure]:
     return {
-        "table4": beside_published(entries("table4")),
+        "table4": beside_published(entries("table4-viewx")),
         "roc": roc(entries("simclr")),
     }

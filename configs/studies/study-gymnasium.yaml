@@ -1,4 +1,4 @@
-# The default bonus beside none on Gymnasium's classic and toy-text tasks. Without ViewX's sensors it is noveld.
+# The default bonus beside none on Gymnasium's classic and toy-text tasks. Without ViewX's sensors it is noveld-counts.
 seeds: 10-12
 frames: 300k
 variants:

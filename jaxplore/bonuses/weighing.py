@@ -4,6 +4,7 @@ import inspect
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
+import jax
 import jax.numpy as jnp
 from pydantic import Field, model_validator
 
@@ -56,7 +57,8 @@ class WeighingOptions(Options):
     def _has_a_head_to_discount(self) -> Self:
         fields, of_the_head = type(self).model_fields, ("value_discount", "head_weight", "value_spans_episodes")
         for name in () if self.separate_value else of_the_head:
-            if getattr(self, name) != fields[name].default:
+            value = getattr(self, name)
+            if not isinstance(value, jax.core.Tracer) and value != fields[name].default:
                 raise ValueError(f"{name} needs a head: set bonus.separate_value too.")
         return self
 

@@ -103,7 +103,7 @@ def paid_for_events(bonus, play):
 
 @pytest.mark.parametrize("fade", [1, 0.5])
 def test_viewx_events_adds_the_first_time_of_each_known_change_by_its_rarity(fade):
-    play, bonus = recorded(120, max_steps=20), make_bonus("viewx-events", recent_frames=36, event_fade=fade)
+    play, bonus = recorded(360, max_steps=20), make_bonus("viewx-events", recent_frames=36, event_fade=fade)
     play = dataclasses.replace(play, reward=np.float32(play.done & [True, True, False]))  # Two environments win.
     expected = (new_area(play) + 1) / np.sqrt(episodic_visits(play)) + events(play, fade=fade)
     np.testing.assert_allclose(pay(bonus, fresh_state(bonus, play), play), expected, rtol=1e-4)

@@ -32,7 +32,7 @@ def test_a_parts_options_are_keys_of_its_bonus():
     trainer = build(env="MiniGrid-Empty-5x5-v0", bonus=Rare(counts="random"), **{"bonus.clear_probability": "1e-1"})
     bonus = trainer.variant.bonus
     assert bonus.visits == Visits(counts="random", count_slots=1024, clear_probability=0.1)
-    usual = {"fade_share": 0.5, "fade_floor": 0.5, "dense_reward_cut": 0.7}
+    usual = {"fade_share": 0.5, "fade_floor": 0.5, "dense_reward_cut": 0.7, "head_weight": 1}
     assert bonus.coefficients() == {"coef": 0.5, "clear_probability": 0.1, **usual}
     assert (
         Rare(visits=Visits(hash_bits=8)).model_dump()

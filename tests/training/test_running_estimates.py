@@ -149,8 +149,8 @@ def test_a_row_does_not_depend_on_chunks_or_on_which_seeds_share_them(seed, chun
 
 
 def test_a_task_without_viewxs_sensors_gets_another_bonus_and_a_notice():
-    with pytest.warns(UserWarning, match="lacks the sensors of viewx, so the bonus is noveld"):
-        assert jaxplore.make_trainer(env=Corridor()).variant.bonus.name == "noveld"
+    with pytest.warns(UserWarning, match="lacks the sensors of viewx, so the bonus is noveld-counts"):
+        assert jaxplore.make_trainer(env=Corridor()).variant.bonus.name == "noveld-counts"
     with pytest.raises(jaxplore.UsageError, match="odometry sensor"):
         jaxplore.make_trainer(env=Corridor(), bonus="viewx")
 

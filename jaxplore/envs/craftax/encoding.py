@@ -49,7 +49,8 @@ class CraftaxSymbols(Encoding):
         view, _, lasting, facing = self._parts(obs)
         # One whole number for each cell, exact in float32, is far quicker to hash than all its planes.
         codes = mix(np.arange(1, view.shape[-1] + 1, dtype=np.uint32)) >> 12
-        return jnp.concatenate([(view * codes.astype(np.float32)).sum(-1).ravel(), lasting, facing])
+        cells = jnp.matmul(view, codes.astype(np.float32), precision="highest")
+        return jnp.concatenate([cells.ravel(), lasting, facing])
 
 
 def _nearest(view: Array, way: np.ndarray) -> Array:
