@@ -28,7 +28,9 @@ def _scores(run: Run, trial: Trial) -> dict[str, Any]:
     episodes = HOST_EPISODES if trial.variant.env.runs_on_host else episodes
     rows = analysis.evaluate(run, env=suite, episodes=episodes)
     metrics = ["return_mean", "success_rate", "cells_visited"]
-    metrics += ["area_seen", "achievements", "score", *achievements.rates_among(rows[0])] * is_craftax
+    if is_craftax:
+        rates = [name for name in achievements.rates_among(rows[0]) if not name.endswith("_interval")]
+        metrics += ["area_seen", "achievements", "score", *rates]
     return {
         trained["env"]: {name: trained[name] for name in metrics if name in trained}
         | {"random_return": random["return_mean"]}

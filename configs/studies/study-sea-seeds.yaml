@@ -1,0 +1,6 @@
+# DeepSea is either solved or not, so its 2 closest bonuses get more seeds than `study-sparse` has.
+env: {id: "gymnax:DeepSea-bsuite", kwargs: {size: 20}}
+seeds: 10-19
+frames: 500k
+sweep:
+  bonus: [noveld, noveld-counts]
