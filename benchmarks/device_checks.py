@@ -19,6 +19,7 @@ from study_tables import PUBLISHED
 
 import jaxplore
 from jaxplore.analysis import evaluate
+from jaxplore.bonuses.weighing import Weighing
 from jaxplore.envs.ids import short_task
 from jaxplore.experiment.resolving import resolve
 from jaxplore.minigrid import GridState
@@ -50,7 +51,7 @@ def agreement(config: Any) -> dict[str, Any]:
     @jax.jit
     def learn(bonus_state: Any, learner_state: Any, experience: Any) -> dict[str, Any]:
         reward = bonus.reward(bonus_state, experience.trajectory, ours.KEY)[1]
-        experience = experience._replace(rewards=reward[..., None] / 100)
+        experience = experience._replace(rewards=Weighing(bonus).rewards(experience.trajectory.reward, reward, 0.01))
         # At a rate of 0 the weights stay, and the optimiser's momentum is a mean of the minibatches' gradients.
         schedule = learner.schedule(0, 0)._replace(lr=0.0)
         after, metrics = learner.update(policy, learner_state, experience, schedule, ours.KEY)

@@ -315,9 +315,9 @@ def sparse(study: str) -> Rows:
     ]
 
 
-def craftax(study: str) -> Rows:
+def craftax(*studies: str) -> Rows:
     rows = []
-    for entry in entries(study):
+    for entry in (entry for study in studies for entry in entries(study)):
         game, greatest = ("Classic", 22) if "Classic" in entry.env else ("Craftax", 226)
         shares = [100 * reward / greatest for reward in entry.scores()]
         rows.append(

@@ -1,8 +1,6 @@
-# Whether a bonus helps in Craftax, at 1M frames.
+# The best bonus of `study-craftax-search` beside none, on the whole of Craftax at 1M frames.
 base: craftax
-seeds: 10-12
-variants:
-  Classic:
-  Craftax: {env: "craftax:Craftax-Symbolic-v1"}
+env: {id: "craftax:Craftax-Symbolic-v1", summarise_view: true}
+seeds: 10-14
 sweep:
   bonus: [none, viewx]

@@ -123,9 +123,9 @@ def test_the_manual_gives_every_seed_of_every_study(benchmark_module, studies):
     for study in studies.STUDIES:
         assert re.search(rf"<!-- \w+ of ([\w-]+ )*{study} ", text), study
         for entry in tables.entries(study):
-            scores, digits = entry.scores(), 2 if "table5" in study or study == "sparse" else 3
+            scores, digits = entry.scores(), 2 if "table5" in study or study in ("sparse", "sea-seeds") else 3
             digits = tables.digits_for(entry) if study in ("gymnasium", "five-seeds") else digits
-            if study == "craftax":
+            if study.startswith("craftax"):
                 scores, digits = [100 * score / (22 if "Classic" in entry.env else 226) for score in scores], 2
             assert tables.by_seed(scores, digits) in text, (study, entry.name)
 
