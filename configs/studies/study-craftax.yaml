@@ -2,5 +2,6 @@
 base: craftax
 env: {id: "craftax:Craftax-Symbolic-v1", summarise_view: true}
 seeds: 10-14
-sweep:
-  bonus: [none, viewx]
+variants:
+  none: {bonus: none}
+  noveld: {bonus: {name: noveld, coef: 0.005}}

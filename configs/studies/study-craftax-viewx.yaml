@@ -1,0 +1,7 @@
+# The `craftax` preset as it stands, with ViewX, on both games. `study-craftax` has the whole game without a bonus.
+base: craftax
+seeds: 10-12
+variants:
+  Classic without a bonus: {bonus: none}
+  Classic:
+  Craftax: {env: "craftax:Craftax-Symbolic-v1"}
