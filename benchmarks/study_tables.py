@@ -98,7 +98,11 @@ def row_frames(variant: Variant) -> list[int]:
     return [*range(every, total, every), total]
 
 
-def entries(study: str) -> list[Entry]:
+def entries(*studies: str) -> list[Entry]:
+    return [entry for study in studies for entry in _entries_of(study)]
+
+
+def _entries_of(study: str) -> list[Entry]:
     recorded = read_results()
     found: dict[str, Entry] = {}
     for trial in trials(study):
@@ -144,7 +148,7 @@ def returns(study: str) -> Rows:
 def beside_none(*studies: str) -> Rows:
     """A row per task, with the return under the default bonus and under none."""
     rows: dict[str, dict[str, str]] = {}
-    for entry in (entry for study in studies for entry in entries(study)):
+    for entry in entries(*studies):
         row = rows.setdefault(entry.env, {"Task": entry.task, "Frames": _millions(entry.frames)})
         row["No bonus" if entry.bonus == "none" else "The default bonus"] = by_seed(entry.scores(), digits_for(entry))
     return list(rows.values())
@@ -167,8 +171,7 @@ def targets(*studies: str) -> Rows:
     return [
         {"Task": entry.task, "Frames": _millions(entry.frames), "Return": by_seed(entry.scores())}
         | {"Published": PUBLISHED[entry.task].text if entry.task in PUBLISHED else ""}
-        for study in studies
-        for entry in entries(study)
+        for entry in entries(*studies)
     ]
 
 
@@ -184,7 +187,7 @@ def frontier(defaults: str, viewx: str) -> Rows:
 def farama(*studies: str) -> Rows:
     recorded = json.loads(FARAMA_RESULTS.read_text())
     rows = []
-    for entry in (entry for study in studies for entry in entries(study)):
+    for entry in entries(*studies):
         there = [recorded[result["key"]]["return_mean"] for result in entry.results if result["key"] in recorded]
         rows.append({"Task": entry.task, "In our engine": by_seed(entry.scores()), "In Farama's": by_seed(there)})
     return rows
@@ -202,7 +205,7 @@ def _race(entry: Entry, best: float) -> str:
 
 def _raced(*studies: str) -> list[tuple[Entry, str]]:
     """Each entry with its cell, against the best of these studies on its task."""
-    found = [entry for study in studies for entry in entries(study)]
+    found = entries(*studies)
 
     def best(env: str) -> float:
         return np.nanmax([0, *(np.mean(entry.scores()) for entry in found if entry.results and entry.env == env)])
@@ -317,7 +320,7 @@ def sparse(study: str) -> Rows:
 
 def craftax(*studies: str) -> Rows:
     rows = []
-    for entry in (entry for study in studies for entry in entries(study)):
+    for entry in entries(*studies):
         game, greatest = ("Classic", 22) if "Classic" in entry.env else ("Craftax", 226)
         shares = [100 * reward / greatest for reward in entry.scores()]
         rows.append(

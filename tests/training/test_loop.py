@@ -40,10 +40,8 @@ def marks(name, learner):
 
 @pytest.mark.parametrize(("name", "learner"), [pytest.param(*case, marks=marks(*case)) for case in EVERY])
 def test_a_bonus_moves_the_policy_unless_its_coefficient_is_zero(name, learner):
-    trainer, plain = (
-        build(GRID, bonus={"name": name, "separate_value": False}, learner=learner),
-        without_a_bonus(learner),
-    )
+    trainer = build(GRID, bonus={"name": name, "separate_value": False}, learner=learner)
+    plain = without_a_bonus(learner)
     assert_same(params_after_one_update(trainer, 0), plain, atol=1e-6, rtol=0)
     assert np.abs(params_after_one_update(trainer, 1)["logits"]["kernel"] - plain["logits"]["kernel"]).max() > 1e-5
 
