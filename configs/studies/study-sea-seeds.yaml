@@ -1,4 +1,4 @@
-# DeepSea is either solved or not, so its 2 closest bonuses get more seeds than `study-sparse` has.
+# DeepSea is either solved or not, so the default bonus and plain NovelD get more seeds than `study-sparse` has.
 env: {id: "gymnax:DeepSea-bsuite", kwargs: {size: 20}}
 seeds: 10-19
 frames: 500k
