@@ -18,7 +18,8 @@ HERE = Path(__file__).parent
 PARTS = "numerics", "rates", "table4", "resume", "published"
 _SECONDS_TO_SAVE = 90
 """What a long training run leaves itself, for starting before its clock runs and for saving after."""
-_CUDA_GRAPHS = "--xla_gpu_enable_command_buffer=+WHILE --xla_gpu_command_buffer_unroll_loops=true"
+_XLAS_OWN_GRAPHS = "--xla_gpu_command_buffer_unroll_loops=false"
+"""It is XLA's default. Any flag for command buffers turns ours off."""
 _SMALL = {"seeds": 0, "frames": 256, "learner": {"num_envs": 8, "unroll": 8}}
 
 
@@ -39,6 +40,11 @@ def _rates(preset: dict[str, Any], folder: str, is_small: bool) -> dict[str, Mea
     def training(seeds: int, xla_flags: str = "") -> Measurement:
         return Measurement("ours.py", "training", {"config": preset, "seeds": f"0-{seeds - 1}"}, xla_flags)
 
+    def house(seeds: int, network: dict[str, Any] | None = None, **learner: Any) -> Measurement:
+        config = {"base": "parts/house-pixels", "bonus": {"name": "viewx", "hash_bits": 128}}
+        config |= {"seeds": f"0-{seeds - 1}", "network": network or {}, "learner": learner}
+        return Measurement("ours.py", "training", {"config": config})
+
     profile = _check("profile", config=preset, folder=f"{folder}/profile")
     if is_small:
         return {"1_seed": training(1), "profile": profile}
@@ -46,9 +52,12 @@ def _rates(preset: dict[str, Any], folder: str, is_small: bool) -> dict[str, Mea
         "1_seed": training(1),
         "32_seeds": training(32),
         "128_seeds": training(128),
-        "1_seed_with_cuda_graphs": training(1, _CUDA_GRAPHS),
+        "1_seed_with_xlas_own_graphs": training(1, _XLAS_OWN_GRAPHS),
         "profile": profile,
         "cpu_defaults": Measurement("ours.py", "training", {"env": "MiniGrid-KeyCorridorS4R3-v0"}),
+        "house": house(1, num_envs=1024),
+        "house_8_seeds": house(8),
+        "house_with_convolutions": house(1, {"patches": False, "strides": [2], "channels": [32] * 5}, num_envs=1024),
         "environment": Measurement("ours.py", "environment", {"task": "MiniGrid-MultiRoom-N6-v0", "num_envs": 65_536}),
     }
 

@@ -100,7 +100,7 @@ def returns(run: str, episodes: int) -> dict[str, Any]:
 
 
 def resume(config: Any) -> dict[str, Any]:
-    """Whether eight updates give the same bits in one process, in another, and when stopped and resumed halfway."""
+    """Whether eight updates give the same bits in one process, in another, when resumed, and without CUDA graphs."""
     half = 4 * resolve(config).variants["default"].learner.frames_per_update
     config = {**config, "frames": 2 * half, "learner.decay_frames": 2 * half}
     with tempfile.TemporaryDirectory() as folder:
@@ -111,12 +111,15 @@ def resume(config: Any) -> dict[str, Any]:
         train("again")
         train("resumed", "--frames", str(half))
         train("resumed", "--resume")
-        whole, again, resumed = (
-            ravel_pytree(jaxplore.load_agent(f"{folder}/{run}").params)[0] for run in ("whole", "again", "resumed")
+        train("plain", XLA_FLAGS=f"{flags} --xla_gpu_enable_command_buffer=")
+        whole, *others = (
+            ravel_pytree(jaxplore.load_agent(f"{folder}/{run}").params)[0]
+            for run in ("whole", "again", "resumed", "plain")
         )
-    repeats, resumes = (bool((weights == whole).all()) for weights in (again, resumed))
+    repeats, resumes, in_graphs = (bool((weights == whole).all()) for weights in others)
+    exact = {"repeat_is_exact": repeats, "resume_is_exact": resumes, "graphs_are_exact": in_graphs}
     # A device that does not even repeat itself cannot show a fault in resuming.
-    return {"repeat_is_exact": repeats, "resume_is_exact": resumes, "passed": resumes or not repeats}
+    return exact | {"passed": (resumes and in_graphs) or not repeats}
 
 
 def long_run(config: Any, run: str, seconds: float) -> dict[str, Any]:

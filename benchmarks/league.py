@@ -5,6 +5,7 @@ Stop it at any time, and run it again to go on. Several copies share the work, s
 
 import argparse
 import contextlib
+import itertools
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -16,26 +17,26 @@ from studies import read_results, record
 import jaxplore
 from jaxplore.league import matches
 from jaxplore.league.rules import Outcome, Play, compete
+from jaxplore.league.search import Settings
 
 
 def recording(name: str, runs: Path, out: Path) -> Play:
     """Return a `Play` that trains only what `out` lacks, and adds it there."""
 
-    def play(task: str, weights: Sequence[float], seeds: Sequence[int]) -> list[list[Outcome]]:
-        for weight in weights:
-            trials = [trial(name, task, weight, seed) for seed in seeds]
-            if lacking := [each for each in trials if each.key not in read_results(out)]:
-                train = matches.in_folders(
-                    ENTRANTS[name],
-                    runs / lacking[0].key,
-                    lambda config, folder: jaxplore.train(config, out=folder, resume=True),
-                )
-                (outcomes,) = train(task, [weight], [each.seed for each in lacking])
-                with filelock.FileLock(runs / "results.lock"):
-                    for each, outcome in zip(lacking, outcomes, strict=True):
+    def play(task: str, candidates: Sequence[Settings], seeds: Sequence[int]) -> list[list[Outcome]]:
+        trials = [trial(name, task, settings, seed) for settings in candidates for seed in seeds]
+        known = read_results(out)
+        if lacking := {each.key for each in trials} - known.keys():
+            train = matches.in_folders(
+                ENTRANTS[name], runs / trials[0].key, lambda config, to: jaxplore.train(config, out=to, resume=True)
+            )
+            outcomes = itertools.chain(*train(task, candidates, seeds))
+            with filelock.FileLock(runs / "results.lock"):
+                for each, outcome in zip(trials, outcomes, strict=True):
+                    if each.key in lacking:
                         names = {"key": each.key, "task": each.variant.env.id, "bonus": each.variant.bonus.name}
-                        record(each, names | outcome._asdict(), out)
-        return recorded(name, read_results(out))(task, weights, seeds)
+                        record(each, names | {"device": jax.default_backend()} | outcome._asdict(), out)
+        return recorded(name, read_results(out))(task, candidates, seeds)
 
     return play
 

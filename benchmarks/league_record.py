@@ -9,37 +9,36 @@ from studies import RESULTS, Trial, read_results
 
 from jaxplore.bonuses import BONUSES
 from jaxplore.league.ranking import divisions, ranking
-from jaxplore.league.rules import Outcome, Play, Standing, compete, tuning_areas, variant_of
+from jaxplore.league.rules import Entrant, Outcome, Play, Standing, compete, tuning_areas
+from jaxplore.league.search import Settings, described
 
 LEAGUE_RESULTS = RESULTS.with_name("league.jsonl")
-ENTRANTS: dict[str, dict[str, Any]] = {name: {"name": name} for name in BONUSES if name != "diayn"}
-"""DIAYN learns skills in place of a reward, so it does not compete."""
-ENTRANTS["episodic count"] = {"name": "count", "counts": "episodic"}
-ABLATIONS = "viewx-r1", "viewx-r2", "viewx-r3", "viewx-location"
-"""These are run like the others, but are not ranked with them."""
+NOT_ENTERED = "diayn", "viewx-r1", "viewx-r2", "viewx-r3", "viewx-location"
+"""DIAYN learns skills in place of a reward, and the others are ablations of ViewX."""
+ENTRANTS = {name: Entrant.of({"name": name}) for name in BONUSES if name not in NOT_ENTERED}
+ENTRANTS["episodic count"] = Entrant({"name": "count", "counts": "episodic"}, {"bonus.discount": ("first_visit",)})
 
 
-@functools.cache
-def trial(name: str, task: str, weight: float, seed: int) -> Trial:
-    return Trial(f"{name} at {weight} on {task}", variant_of(ENTRANTS[name], task, weight), seed)
+def trial(name: str, task: str, settings: Settings, seed: int) -> Trial:
+    return Trial(f"{name} with {described(settings)} on {task}", ENTRANTS[name].variant(task, settings), seed)
 
 
 def recorded(name: str, results: Mapping[str, Any]) -> Play:
     """Return a `Play` that only looks an entrant's runs up."""
 
-    def play(task: str, weights: Sequence[float], seeds: Sequence[int]) -> list[list[Outcome]]:
-        found = [[results[trial(name, task, weight, seed).key] for seed in seeds] for weight in weights]
+    def play(task: str, candidates: Sequence[Settings], seeds: Sequence[int]) -> list[list[Outcome]]:
+        trials = [trial(name, task, settings, seeds[0]) for settings in candidates]
+        found = [[results[each._replace(seed=seed).key] for seed in seeds] for each in trials]
         return [[Outcome(result["curve"], result["diverged"]) for result in each] for each in found]
 
     return play
 
 
 @functools.cache
-def standings(ablations: bool = False) -> list[Standing]:
-    """Return the standings of the ranked entrants, or else of the ablations, with the best first."""
+def standings() -> list[Standing]:
+    """Return the standings, with the best first."""
     results = read_results(LEAGUE_RESULTS)
-    names = [name for name in ENTRANTS if (name in ABLATIONS) == ablations]
-    found = [compete(name, ENTRANTS[name], recorded(name, results)) for name in names]
+    found = [compete(name, entrant, recorded(name, results)) for name, entrant in ENTRANTS.items()]
     return sorted(found, key=lambda standing: -standing.score[0])
 
 
@@ -48,19 +47,21 @@ def standings_text() -> str:
     return "".join(json.dumps(standing._asdict()) + "\n" for standing in standings())
 
 
-def _grids() -> list[dict[str, str]]:
+def _searches() -> list[dict[str, str]]:
     results, rows = read_results(LEAGUE_RESULTS), []
-    for standing in (*standings(), *standings(ablations=True)):
-        row = {"Bonus": standing.name}
-        for weight, areas in sorted(tuning_areas(recorded(standing.name, results)).items()):
-            tick = " ✓" if weight == standing.weight else ""
-            row[f"α = {weight}"] = ", ".join(f"{area:.2f}" for area in areas) + tick
-        rows.append(row)
+    for standing in standings():
+        entrant = ENTRANTS[standing.name]
+        areas = tuning_areas(entrant, recorded(standing.name, results))
+        tried = {key: " or ".join(map(str, values)) for key, values in entrant.search.items()}
+        rows.append(
+            {"Bonus": standing.name, "Also tried": described(tried), "Chosen": described(standing.settings)}
+            | {"Defaults": f"{areas[0]:.2f}", "Best": f"{max(areas):.2f}", "Worst": f"{min(areas):.2f}"}
+        )
     return rows
 
 
 def league_table(name: str) -> list[dict[str, str]]:
-    if name == "grids":
-        return _grids()
+    if name == "searches":
+        return _searches()
     observations, sensors = divisions(standings()).values()
-    return ranking({"observations": observations, "sensors": sensors, "ablations": standings(ablations=True)}[name])
+    return ranking({"observations": observations, "sensors": sensors}[name])

@@ -5,3 +5,5 @@ seeds: 10-14
 variants:
   none: {bonus: none}
   noveld: {bonus: {name: noveld, coef: 0.005}}
+  # Published agents read the view as it is, with no summary.
+  noveld with the plain view: {bonus: {name: noveld, coef: 0.005}, env: {summarise_view: false}}

@@ -28,7 +28,8 @@ from jaxplore.types import Array, PyTree, Stats, bytes_of, select
 UNROLL = 50
 """The steps between two refills. Changing it changes the random numbers of every test episode."""
 BATCH_BYTES = 400 * 2**20
-"""The memory that the environments of one device may take, by the estimate here."""
+"""The memory that the environments of one CPU device may take, by the estimate here."""
+_ACCELERATOR_BATCH_BYTES = 4 * 2**30
 _MOST_ON_HOST, _MOST_ON_CPU, _MOST_ON_ACCELERATOR = 32, 64, 1024
 _POINTNAV_METRES = 0.2
 
@@ -98,8 +99,9 @@ class Player:
         self.envs = env.make_vector(1, 0, self._sensors)
         if fault := mismatch(policy.spec, self.envs.spec):
             raise UsageError(f"The agent cannot act in {env.id}: {fault}.")
-        room = BATCH_BYTES // (self._layout.width * (self._bytes_to_play() + bytes_kept(self.envs.spec)))
-        on_device = _MOST_ON_CPU if jax.default_backend() == "cpu" else _MOST_ON_ACCELERATOR
+        is_cpu = jax.default_backend() == "cpu"
+        memory, on_device = (BATCH_BYTES, _MOST_ON_CPU) if is_cpu else (_ACCELERATOR_BATCH_BYTES, _MOST_ON_ACCELERATOR)
+        room = memory // (self._layout.width * (self._bytes_to_play() + bytes_kept(self.envs.spec)))
         self.count = max(1, min(len(levels), room, _MOST_ON_HOST if env.runs_on_host else on_device))
         """How many environments each agent has."""
         self.envs = env.make_vector(self.count, 0, self._sensors)

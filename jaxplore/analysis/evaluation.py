@@ -16,6 +16,7 @@ from jaxplore.analysis.tables.text_tables import mark_best, markdown
 from jaxplore.config.layers import flatten
 from jaxplore.envs.fixed_levels import HELD_OUT
 from jaxplore.envs.host.habitat import REPLICA_TEST_SCENES, TEST_HOUSES
+from jaxplore.envs.house.env import LARGE_TEST_HOUSES
 from jaxplore.envs.ids import short_task, task_ids
 from jaxplore.envs.options import EnvOptions
 from jaxplore.errors import UsageError, unknown, warn
@@ -34,6 +35,7 @@ SUITES = {
     ],
     "replica": REPLICA_TEST_SCENES,
     "houses": TEST_HOUSES,
+    "large-houses": LARGE_TEST_HOUSES,
 }
 _MOST_EPISODES = 1_000_000
 _MOST_AGENTS_AT_ONCE = 16
@@ -50,7 +52,7 @@ def _noting_places(unrolls: Iterable[Unroll], visited: list[set]) -> Iterator[Un
     for unroll in unrolls:
         for places in unroll.kept:
             for own, own_places, live in zip(visited, places, unroll.live, strict=True):
-                own.update(map(tuple, own_places[live].tolist()))
+                own.update(zip(*own_places[live].T.tolist(), strict=True))
         yield unroll
 
 

@@ -9,7 +9,8 @@ import numpy as np
 
 from jaxplore.analysis.data.selection import select
 from jaxplore.analysis.data.series import Series
-from jaxplore.league.rules import TUNING_SEEDS, BonusSection, Outcome, Play, variant_of
+from jaxplore.league.rules import TUNING_TASKS, Entrant, Outcome, Play
+from jaxplore.league.search import Settings, described
 from jaxplore.loading.run import Run
 
 CURVE_POINTS = 25
@@ -19,13 +20,13 @@ def folder_name(text: str) -> str:
     return re.sub(r"\W+", "-", text).strip("-")
 
 
-def in_folders(bonus: BonusSection, folder: Path, train: Callable[[dict[str, Any], Path], Run]) -> Play:
+def in_folders(entrant: Entrant, folder: Path, train: Callable[[dict[str, Any], Path], Run]) -> Play:
     """Return a `Play` that keeps a run for each task under `folder`. `train` starts or resumes a config's run."""
 
-    def play(task: str, weights: Sequence[float], seeds: Sequence[int]) -> list[list[Outcome]]:
-        variants = {f"alpha={weight}": variant_of(bonus, task, weight).model_dump(mode="json") for weight in weights}
+    def play(task: str, candidates: Sequence[Settings], seeds: Sequence[int]) -> list[list[Outcome]]:
+        variants = {described(each): entrant.variant(task, each).model_dump(mode="json") for each in candidates}
         config = {"variants": variants, "seeds": list(seeds), "log": {"every_frames": 1}}  # A row for each update.
-        stage = "tuning" if set(seeds) <= set(TUNING_SEEDS) else "scored"
+        stage = "tuning" if task in TUNING_TASKS else "scored"
         run = train(config, folder / stage / folder_name(task))
         return [outcomes(series) for series in select(run, list(variants), seeds)]
 

@@ -3,51 +3,93 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+import jax
 import numpy as np
 
 from jaxplore.analysis.statistics import over_tasks
+from jaxplore.bonuses import bonus_from
+from jaxplore.bonuses.base import LearnedBonus
+from jaxplore.envs import env_options
+from jaxplore.errors import UsageError
 from jaxplore.experiment.resolving import resolve
 from jaxplore.experiment.variant import Variant
+from jaxplore.league.search import LEARNING_RATE, MAIN_SETTINGS, Search, Settings, candidates
 
 
 class Task(NamedTuple):
     config: dict[str, Any]
     best_return: float
-    """The highest return that a long run of ours has reached on the task."""
+    """The highest return that a run of ours has ended with on the task."""
 
+
+TUNING_TASKS = {
+    "MultiRoom-N4-S5": Task({"env": "MiniGrid-MultiRoom-N4-S5-v0", "frames": "0.7M"}, 0.753),
+    "KeyCorridorS4R3": Task({"env": "MiniGrid-KeyCorridorS4R3-v0", "frames": "1.2M"}, 0.934),
+}
+TUNING_SEEDS = 100, 101, 102
 
 TASKS = {
-    "MultiRoom-N7-S8": Task({"env": "MiniGrid-MultiRoom-N7-S8-v0", "frames": "0.5M"}, 0.671),
-    "KeyCorridorS4R3": Task({"env": "MiniGrid-KeyCorridorS4R3-v0", "frames": "1.5M"}, 0.934),
-    "KeyCorridorS3R3 with noise": Task(
-        {"env": {"id": "MiniGrid-KeyCorridorS3R3-v0", "noise": 0.1}, "frames": "0.6M"}, 0.917
-    ),
-    "DoorKey-8x8 advanced": Task(
-        {"base": "parts/advanced-view", "env": "MiniGrid-DoorKey-8x8-v0", "frames": "0.5M"}, 0.966
-    ),
+    "Maze": Task({"env": "MiniGrid-ObstructedMaze-1Dlh-v0", "frames": "2.5M"}, 1),
+    "Noise": Task({"env": {"id": "MiniGrid-UnlockPickup-v0", "noise": 0.1}, "frames": "1M"}, 1),
+    "Lava": Task({"env": "MiniGrid-LavaCrossingS11N5-v0", "frames": "1M"}, 1),
+    "One level": Task({"env": {"id": "MiniGrid-LockedRoom-v0", "num_levels": 1}, "frames": "1.5M"}, 1),
+    "Car": Task({"env": "gymnax:MountainCarContinuous-v0", "frames": "0.5M"}, 1),
 }
-SEEDS = 10, 11, 12
-
-WEIGHTS = 0.012, 0.004, 0.036
-"""The values of alpha that each entrant tries, with the default first."""
-TUNING_TASKS = "MultiRoom-N7-S8", "KeyCorridorS4R3"
-TUNING_SEEDS = (100,)
-TUNING_MARGIN = 0.02
-"""One seed is noisy, so another weight must beat the default by this area."""
-
-BonusSection = Mapping[str, Any]
-"""An entrant: the `bonus` section of a config."""
+SEEDS = 10, 11, 12, 13, 14
 
 
-def variant_of(bonus: BonusSection, task: str, weight: float) -> Variant:
-    """Return the settings with which an entrant trains on a task."""
-    weighted = "learner.barrier" if bonus["name"] == "none" else "bonus.coef"  # With no bonus, alpha does nothing.
-    config, changes = TASKS[task].config | {"bonus": dict(bonus)}, {weighted: weight}
-    (variant,) = resolve(config, changes).variants.values()
-    # By default counts round the noise away, which would give the bonuses that count an easier task than the others.
-    if variant.env.model_dump().get("noise") and variant.bonus.model_dump().get("count_key") == "view":
-        (variant,) = resolve(config, changes | {"bonus.count_key": "noisy_view"}).variants.values()
-    return variant
+class Entrant(NamedTuple):
+    bonus: Mapping[str, Any]
+    """The `bonus` section of a config."""
+    search: Search
+
+    @staticmethod
+    def of(bonus: Mapping[str, Any], search: Search | None = None) -> "Entrant":
+        """By default it searches the bonus's main settings, except those that `bonus` sets."""
+        made = bonus_from(dict(bonus))
+        usual = MAIN_SETTINGS.get(made.name, LEARNING_RATE if isinstance(made, LearnedBonus) else {})
+        return Entrant(bonus, search or {key: usual[key] for key in usual if key.removeprefix("bonus.") not in bonus})
+
+    @property
+    def candidates(self) -> list[Settings]:
+        # With no bonus, alpha does nothing. The barrier is then what keeps the policy exploring.
+        return candidates(self.search, "learner.barrier" if self.bonus["name"] == "none" else "bonus.coef")
+
+    @property
+    def sensors(self) -> list[str]:
+        """What any of its candidates reads beside the observation."""
+        variants = [self.variant(next(iter(TUNING_TASKS)), settings) for settings in self.candidates]
+        return list(dict.fromkeys(sensor for variant in variants for sensor in variant.bonus.sensors))
+
+    @property
+    def tasks(self) -> list[str]:
+        """The scored tasks that have its sensors."""
+        needed = set(self.sensors)
+        return [name for name in TASKS if needed <= set(_env_of(name).sensors)]
+
+    def takes_actions_of(self, task: str) -> bool:
+        """Some bonuses refuse continuous actions."""
+        variant = self.variant(task, {})
+        if (spec := variant.env.make_env().spec).distribution:
+            try:
+                jax.eval_shape(lambda key: variant.bonus.init(key, spec, 1), jax.ShapeDtypeStruct((2,), "uint32"))
+            except UsageError:
+                return False
+        return True
+
+    def variant(self, task: str, settings: Settings) -> Variant:
+        """Return everything with which it trains on a task."""
+        config = (TUNING_TASKS | TASKS)[task].config | {"bonus": dict(self.bonus)}
+        (variant,) = resolve(config, settings).variants.values()
+        # By default counts round the noise away, which would give the bonuses that count an easier task than the rest.
+        if variant.env.model_dump().get("noise") and variant.bonus.model_dump().get("count_key") == "view":
+            (variant,) = resolve(config, settings | {"bonus.count_key": "noisy_view"}).variants.values()
+        return variant
+
+
+def _env_of(task: str) -> Any:
+    env = TASKS[task].config["env"]
+    return env_options({"id": env} if isinstance(env, str) else env)
 
 
 class Outcome(NamedTuple):
@@ -58,22 +100,22 @@ class Outcome(NamedTuple):
     diverged: bool
 
 
-Play = Callable[[str, Sequence[float], Sequence[int]], list[list[Outcome]]]
-"""Given a task, weights and seeds, it returns an entrant's outcome for each weight and seed."""
+Play = Callable[[str, Sequence[Settings], Sequence[int]], list[list[Outcome]]]
+"""Given a task, some candidates and seeds, it returns an entrant's outcome for each candidate and seed."""
 
 
 def area(outcome: Outcome, task: str) -> float:
-    """Return the area under the training curve. It is 1 for an agent that has the best return from its first frame."""
-    return float(np.mean(outcome.curve) / TASKS[task].best_return)
+    """Return the area under the training curve, above 0. It is 1 for the best return from the first frame on."""
+    return float(np.maximum(outcome.curve, 0).mean() / (TUNING_TASKS | TASKS)[task].best_return)
 
 
-def tuning_areas(play: Play) -> dict[float, list[float]]:
-    """Return, for each weight, the mean area over the tuning seeds on each tuning task."""
-    areas: dict[float, list[float]] = {weight: [] for weight in WEIGHTS}
-    for task in TUNING_TASKS:
-        for weight, outcomes in zip(WEIGHTS, play(task, WEIGHTS, TUNING_SEEDS), strict=True):
-            areas[weight].append(float(np.mean([area(outcome, task) for outcome in outcomes])))
-    return areas
+def tuning_areas(entrant: Entrant, play: Play) -> list[float]:
+    """Return each candidate's mean area over the tuning tasks and seeds."""
+    areas = [
+        [[area(outcome, task) for outcome in seeds] for seeds in play(task, entrant.candidates, TUNING_SEEDS)]
+        for task in TUNING_TASKS
+    ]
+    return np.mean(areas, (0, 2)).tolist()
 
 
 class Standing(NamedTuple):
@@ -82,7 +124,8 @@ class Standing(NamedTuple):
     name: str
     sensors: Sequence[str]
     """What the bonus reads beside the observation."""
-    weight: float
+    settings: Settings
+    """The candidate that tuning chose."""
     areas: dict[str, list[float]]
     """By task, the area of each seed."""
     diverged: int
@@ -96,12 +139,13 @@ class Standing(NamedTuple):
         return float(mean), low, high
 
 
-def compete(name: str, bonus: BonusSection, play: Play) -> Standing:
-    """Choose an entrant's weight on the tuning seeds, and then score it on every task with the other seeds."""
-    sensors = variant_of(bonus, TUNING_TASKS[0], WEIGHTS[0]).bonus.sensors
-    tuning = tuning_areas(play)
-    weight = max(WEIGHTS, key=lambda weight: np.mean(tuning[weight]) + TUNING_MARGIN * (weight == WEIGHTS[0]))
-    outcomes = {task: play(task, [weight], SEEDS)[0] for task in TASKS}
+def compete(name: str, entrant: Entrant, play: Play) -> Standing:
+    """Choose an entrant's settings on the tuning tasks, and then score it on the other tasks with other seeds."""
+    is_played = {task: entrant.takes_actions_of(task) for task in entrant.tasks}
+    # Rounded, so that a bonus that learns nothing keeps its defaults, and not the settings of its luckiest episode.
+    settings = entrant.candidates[np.argmax(np.round(tuning_areas(entrant, play), 2))]
+    failures = [Outcome([0.0], False)] * len(SEEDS)
+    outcomes = {task: play(task, [settings], SEEDS)[0] if is_played[task] else failures for task in is_played}
     areas = {task: [round(area(outcome, task), 4) for outcome in each] for task, each in outcomes.items()}
     diverged = sum(outcome.diverged for each in outcomes.values() for outcome in each)
-    return Standing(name, list(sensors), weight, areas, diverged)
+    return Standing(name, entrant.sensors, settings, areas, diverged)

@@ -36,8 +36,8 @@ class EpisodicMemory:
     capacity: int = 2**14
     """The most vectors to store per environment. A longer episode keeps only its newest ones."""
     slices: int = 1
-    """On a CPU, scores are combined across this many slices of the memory before they are pooled. If comparisons are
-    cheap, this is faster than writing out every score."""
+    """Scores are combined across this many slices of the memory before they are pooled. If comparisons are cheap, this
+    is faster than pooling every score."""
 
     @property
     def _slots(self) -> int:
@@ -131,9 +131,7 @@ class EpisodicMemory:
             return pool(jnp.where(mask, compare(queries, stored), nothing), axis=1)
 
         def over_slots(queries: Array, stored: Array, is_filled: Array) -> Array:
-            if self.slices == 1:
-                return pooled(queries, stored, is_filled)
-            return jax.lax.platform_dependent(queries, stored, is_filled, cpu=in_slices, default=pooled)
+            return (pooled if self.slices == 1 else in_slices)(queries, stored, is_filled)
 
         def in_slices(queries: Array, stored: Array, is_filled: Array) -> Array:
             padding = -len(stored) % (8 * self.slices)

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 
@@ -113,7 +114,7 @@ def _paste(seen_in: Array, episode: Array, seen: Array, corner: Any, storey: Arr
     side, size = seen_in.shape[1], len(seen)
     x = (corner[0] + jnp.arange(size)) % side + storey * side
     seen = jnp.roll(jnp.pad(seen, ((0, 0), (0, side - size))), corner[1], 1)
-    before = seen_in[x]
+    before = jax.lax.optimization_barrier(seen_in[x])  # Or a GPU would copy the map, to read it after it is written.
     seen_in = seen_in.at[x].set(jnp.where(seen, episode, before), unique_indices=True)
     return seen_in, (seen & (before != episode)).sum(dtype=jnp.int32)
 

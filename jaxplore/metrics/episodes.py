@@ -69,7 +69,8 @@ def score_episodes(
     waiting = jnp.zeros_like(waiting).at[jnp.minimum(ages + steps, last)].add(waiting)
     began_ago = jnp.minimum(lengths + jnp.arange(steps)[::-1, None], last)
     rows = jnp.stack([jnp.ones(done.shape), *values.values()], -1).astype(jnp.float32)
-    waiting = waiting.at[began_ago].add(jnp.where(done[..., None], rows, 0))
+    # Adding zeros for the other steps would make a GPU's threads queue at the same few rows.
+    waiting = waiting.at[jnp.where(done, began_ago, len(waiting))].add(rows, mode="drop")
 
     oldest_running = jnp.minimum(jnp.where(done[-1], 0, lengths[-1]).max(), last - 1)
     is_ready = ages > oldest_running

@@ -11,7 +11,7 @@ from jaxplore.config.options import Options
 from jaxplore.envs.dictionaries import parts_of
 from jaxplore.envs.encoding import encoding_of
 from jaxplore.errors import UsageError
-from jaxplore.networks.layers import Convolution, Width, dense
+from jaxplore.networks.layers import Convolution, Width, dense, patches_of
 from jaxplore.networks.own_encoder import OwnEncoder, apply_own
 from jaxplore.networks.standardising import standardised
 from jaxplore.networks.symbols import SymbolDense
@@ -38,6 +38,9 @@ class EncoderOptions(Options):
     and otherwise none."""
     strides: Annotated[tuple[Annotated[int, Field(ge=1, le=8)], ...], Field(min_length=1)] = (2,)
     """The stride of each convolution. The last value is repeated for any further layers."""
+    patches: bool = False
+    """Makes each convolution as wide as its stride, instead of 3x3. It then reads every pixel once, in 1 matrix
+    product, which is several times faster on any device."""
     widths: tuple[Width, ...] = (128, 128)
     """The widths of the dense ReLU layers after the convolutions."""
     layer_norm: bool = True
@@ -100,7 +103,11 @@ class Encoder(nn.Module):
             raise UsageError("Convolutions need a grid or an image, and this observation is a vector.")
         for layer, depth in enumerate(channels):
             stride = options.strides[min(layer, len(options.strides) - 1)]
-            x = nn.elu(Convolution(depth, stride, options.convolution)(x.astype(dtype)))
+            x = x.astype(dtype)
+            if options.patches:
+                x = nn.elu(dense(depth, dtype=dtype, name=f"Patches_{layer}")(patches_of(x, stride)))
+            else:
+                x = nn.elu(Convolution(depth, stride, options.convolution)(x))
 
         inputs = [part.reshape(len(x), -1) for part in (x, *extras)]
         x = jnp.concatenate(inputs, -1)

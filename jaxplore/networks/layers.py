@@ -41,6 +41,13 @@ class MLP(nn.Module):
         return dense(self.size, 1.0)(x)
 
 
+def patches_of(x: Array, side: int) -> Array:
+    """[N, height, width, channels] to [N, height / side, width / side, side² channels], padded with zeros to fit."""
+    x = jnp.pad(x, ((0, 0), (0, -x.shape[1] % side), (0, -x.shape[2] % side), (0, 0)))
+    batch, rows, columns = len(x), x.shape[1] // side, x.shape[2] // side
+    return x.reshape(batch, rows, side, columns, -1).swapaxes(2, 3).reshape(batch, rows, columns, -1)
+
+
 class Convolution(nn.Module):
     """3x3, padded by 1, on [N, height, width, channels].
 

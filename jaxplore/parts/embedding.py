@@ -13,7 +13,6 @@ from jaxplore.networks.layers import dense
 from jaxplore.types import Array, Key, PyTree, Spec, Trajectory
 
 EmbeddingSize = Annotated[int, Field(ge=0, le=16384)]
-_LONGEST_COMPARED_DIRECTLY = 64
 
 
 class EmbeddingState(NamedTuple):
@@ -121,21 +120,11 @@ def norm(vectors: Array, squared: bool = False) -> Array:
 
 def distances(queries: Array, stored: Array, squared: bool = False) -> Array:
     """The Euclidean distance from each of [T, size] to each of [N, size]."""
-    on_accelerator = _squares_directly if queries.shape[1] <= _LONGEST_COMPARED_DIRECTLY else _squares_by_product
-    squares = jax.lax.platform_dependent(queries, stored, cpu=_squares_by_product, default=on_accelerator)
-    return jnp.maximum(squares, 0) if squared else jnp.sqrt(jnp.maximum(squares, 1e-20))
-
-
-def _squares_by_product(queries: Array, stored: Array) -> Array:
     # Centring keeps the digits that the expansion would cancel.
     queries, stored = queries - queries[0], stored - queries[0]
     products = jnp.matmul(queries, stored.T, precision="highest")
-    return jnp.square(queries).sum(-1)[:, None] + jnp.square(stored).sum(-1) - 2 * products
-
-
-def _squares_directly(queries: Array, stored: Array) -> Array:
-    """Compute squared distances in one kernel, without the centred copy of `stored` that the product needs."""
-    return jnp.square(queries[:, None] - stored).sum(-1)
+    squares = jnp.square(queries).sum(-1)[:, None] + jnp.square(stored).sum(-1) - 2 * products
+    return jnp.maximum(squares, 0) if squared else jnp.sqrt(jnp.maximum(squares, 1e-20))
 
 
 def episode_bounds(first: Array) -> tuple[Array, Array]:

@@ -12,7 +12,12 @@ from jax.experimental.compilation_cache import compilation_cache
 from jax.interpreters.partial_eval import dce_jaxpr
 
 _MOST_KEPT = 16
-_FUSION_AUTOTUNER = "xla_gpu_experimental_enable_fusion_autotuner"
+_WHOLE_LOOPS_AS_GRAPHS = {
+    "xla_gpu_enable_command_buffer": "CONDITIONAL,CUBLAS,CUBLASLT,CUDNN,CUSTOM_CALL,DYNAMIC_SLICE_FUSION,FUSION,WHILE",
+    "xla_gpu_command_buffer_unroll_loops": True,
+    "xla_gpu_command_buffer_scheduling_mode": "CONCURRENT",
+}
+"""XLA's usual list with `WHILE` added. A CUDA graph then holds a whole loop, and runs independent kernels at once."""
 _kept: dict[Any, Future[jax.stages.Compiled]] = {}
 _lock = threading.Lock()
 
@@ -69,8 +74,13 @@ def compiler_options(platform: str, runs_once: bool = False) -> dict[str, Any]:
         options["xla_backend_optimization_level"] = 0 if runs_once else 2
         if runs_once and jax.__version_info__[:2] == (0, 10):  # Its older code generator is quicker still.
             options["xla_cpu_use_fusion_emitters"] = False
-    # It compiles each sum and transpose in several ways to time them, and ours are too small for that to pay. XLA
-    # refuses an option that it has dropped, so this experimental one is set only for versions known to have it.
-    if platform == "gpu" and jax.__version_info__ < (0, 13) and _FUSION_AUTOTUNER not in os.getenv("XLA_FLAGS", ""):
-        options[_FUSION_AUTOTUNER] = False
+    if platform == "gpu":
+        flags = os.getenv("XLA_FLAGS", "")
+        # XLA refuses an option that it has dropped, so each is set only for versions that are known to have it.
+        if jax.__version_info__ < (0, 13) and "fusion_autotuner" not in flags:
+            # It compiles each sum and transpose in several ways to time them, and ours are too small for that to pay.
+            options["xla_gpu_experimental_enable_fusion_autotuner"] = False
+        # Running kernels at once is not XLA's default, so it is on only where we have checked that no bit changes.
+        if jax.__version_info__[:2] == (0, 11) and "command_buffer" not in flags and not runs_once:
+            options |= _WHOLE_LOOPS_AS_GRAPHS
     return options

@@ -1,3 +1,4 @@
+import re
 from typing import Annotated, ClassVar
 
 from pydantic import Field
@@ -30,4 +31,4 @@ class HabitatOptions(FirstPersonOptions):
 
     @staticmethod
     def usual_spelling(name: str) -> str:
-        return name.casefold() if name.casefold().startswith("house-") and name[6:].isdecimal() else name
+        return name.casefold() if re.fullmatch(r"house-(large-)?\d+", name.casefold()) else name

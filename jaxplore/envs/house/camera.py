@@ -9,16 +9,17 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jaxplore.envs.house.scene import MOST_TILES, TILE_METRES, Scene, ray_spans
+from jaxplore.envs.house.scene import Scene, ray_spans
 from jaxplore.maths.fusion import unfused_on_cpu
+from jaxplore.maths.lookup import lookup
 from jaxplore.simulators.first_person import CAMERA_METRES, FIELD_OF_VIEW_DEGREES
-from jaxplore.simulators.habitat.houses import CEILING_METRES
+from jaxplore.simulators.habitat.houses import CEILING_METRES, TILE_METRES
 from jaxplore.types import Array
 
 EYE_METRES = CAMERA_METRES + 0.2
 """Habitat's agent stands on a navigation mesh that lies 0.2 m above the floor."""
 _NEAREST_BOXES = 5
-_INDEX_BITS, _NOTHING = 9, np.int32(2**31 - 1)
+_NOTHING = np.int32(2**31 - 1)
 
 
 def _offsets(size: int) -> np.ndarray:
@@ -50,13 +51,14 @@ def _boxes_in_view(scene: Scene, position: Array, rays: Array) -> Array:
     """[boxes, columns]. A column with too few repeats its wall."""
     # Positive floats sort as their bits do. With the box's index in the lowest bits, one `min` finds both.
     bits = jax.lax.bitcast_convert_type(_distances(scene, position, rays), jnp.int32)
-    keys = bits >> _INDEX_BITS << _INDEX_BITS | jnp.arange(len(bits), dtype=jnp.int32)[:, None]
+    index_bits = len(bits).bit_length()
+    keys = bits >> index_bits << index_bits | jnp.arange(len(bits), dtype=jnp.int32)[:, None]
     is_wall = (scene.low[2] == 0) & (scene.high[2] == CEILING_METRES)
     wall = jnp.where(is_wall[:, None], keys, _NOTHING).min(0)
     found = [keys.min(0)]
     for _ in range(_NEAREST_BOXES - 1):
         found.append(jnp.minimum(jnp.where(keys > found[-1], keys, _NOTHING).min(0), wall))
-    return jnp.stack([*found, wall]) & 2**_INDEX_BITS - 1
+    return jnp.stack([*found, wall]) & 2**index_bits - 1
 
 
 def _first_hits(scene: Scene, position: Array, rays: Array) -> tuple[Array, Array, Array]:
@@ -64,11 +66,12 @@ def _first_hits(scene: Scene, position: Array, rays: Array) -> tuple[Array, Arra
     slopes = -_offsets(rays.shape[1])[:, None]
     slopes = np.where(slopes == 0, np.float32(1e-9), slopes)
     depth = np.where(slopes > 0, CEILING_METRES - EYE_METRES, -EYE_METRES).astype(np.float32) / slopes
+    tiles = scene.slabs.shape[1:]
     x, y = (
-        jnp.clip((position[axis] + depth * rays[axis]) / TILE_METRES, 0, MOST_TILES[axis] - 1).astype(jnp.int32)
+        jnp.clip((position[axis] + depth * rays[axis]) / TILE_METRES, 0, tiles[axis] - 1).astype(jnp.int32)
         for axis in (0, 1)
     )
-    box = _at(scene.slabs, ((slopes > 0) * MOST_TILES[0] + x) * MOST_TILES[1] + y)
+    box = _at(scene.slabs, ((slopes > 0) * tiles[0] + x) * tiles[1] + y)
     axis = jnp.full_like(box, 2)
 
     boxes = _boxes_in_view(scene, position, rays)
@@ -85,8 +88,7 @@ def _first_hits(scene: Scene, position: Array, rays: Array) -> tuple[Array, Arra
 
 def _at(table: Array, index: Array) -> Array:
     # Fused, a CPU would work out each index inside the lookup, one pixel at a time.
-    index = unfused_on_cpu(index)
-    return table.ravel().at[index].get(mode="promise_in_bounds", wrap_negative_indices=False)
+    return lookup(table.ravel(), unfused_on_cpu(index))
 
 
 def look(scene: Scene, position: Array, heading: Array, size: int) -> tuple[Array, Array]:
@@ -109,4 +111,5 @@ def look(scene: Scene, position: Array, heading: Array, size: int) -> tuple[Arra
     (row, _), (column, columns) = panel_along(1), panel_along(2)
     first = _at(scene.first_panel, 6 * box + 2 * axis + (on_axis(directions, 0) < 0))
     word = _at(scene.palette, jnp.clip(first + (row * columns + column).astype(jnp.int32), 0, len(scene.palette) - 1))
+    word = jax.lax.optimization_barrier(word)  # Or a GPU would find it again for each of red, green and blue.
     return jax.lax.bitcast_convert_type(word, jnp.uint8)[..., :3], depth

@@ -1,6 +1,7 @@
 """`house:N` and `house:random`: the moves, the camera and the sensors of ViewX's experiment in Habitat."""
 
 import math
+import re
 from typing import Any, ClassVar, NamedTuple
 
 import jax
@@ -13,23 +14,23 @@ from jaxplore.envs.camera_options import CameraOptions
 from jaxplore.envs.fixed_levels import level_key
 from jaxplore.envs.house import camera, walking
 from jaxplore.envs.house.random_house import random_boxes
-from jaxplore.envs.house.scene import MOST_TILES, TILE_METRES, Boxes, Scene
+from jaxplore.envs.house.scene import Boxes, Scene
 from jaxplore.errors import UsageError
 from jaxplore.simulators.first_person import PLACE_METRES, STEP_METRES, TURN_DEGREES, view_cells
-from jaxplore.simulators.habitat.houses import has_two_storeys, house
+from jaxplore.simulators.habitat.houses import MOST_TILES, MOST_TILES_IF_LARGE, TILE_METRES, has_two_storeys, house
 from jaxplore.types import Array, Key, Spec, Step
 
 _LEFT, _RIGHT, _FORWARD = range(3)
 _HEADINGS = 360 // TURN_DEGREES
 _NORTH = 3 * _HEADINGS // 4
-_MOST_METRES = np.array(MOST_TILES) * TILE_METRES
-_PLACES = np.round(_MOST_METRES / PLACE_METRES).astype(int)
 _PLAN_METRES = 0.1
+LARGE_TEST_HOUSES = [f"house:large-{number}" for number in range(1, 6)]
 
 
 class HouseOptions(CameraOptions):
     listed_ids: ClassVar[dict[str, str]] = {
         "house:1": "The house of habitat:house-1. Any number will do, except multiples of 6",
+        "house:large-1": "The house of habitat:house-large-1, too large to see in one episode. Any number will do",
         "house:random": "A new house in each episode",
     }
     has_goal: ClassVar[bool] = False
@@ -38,14 +39,22 @@ class HouseOptions(CameraOptions):
     def usual_spelling(name: str) -> str:
         if name.casefold() == "random":
             return "random"
-        if not (name.isdecimal() and len(name) < 10):
-            raise UsageError(f"Unknown house {name[:40]!r}. Give a number, as in house:1, or house:random.")
-        if has_two_storeys(number := int(name)):
+        if not (match := re.fullmatch(r"(large-)?(\d{1,9})", name.casefold())):
+            raise UsageError(
+                f"Unknown house {name[:40]!r}. Give a number, as in house:1 or house:large-1, or house:random."
+            )
+        size, number = match[1] or "", int(match[2])
+        if has_two_storeys(number) and not size:
             raise UsageError(
                 f"House {number} has 2 storeys, and houses on the device have 1. Use habitat:house-{number}, or a "
                 "number that is not a multiple of 6."
             )
-        return str(number)
+        return f"{size}{number}"
+
+    @property
+    def most_metres(self) -> np.ndarray:
+        """The width and the depth that the house stays within."""
+        return np.array(MOST_TILES_IF_LARGE if "large" in self.id else MOST_TILES) * TILE_METRES
 
     @property
     def evaluation_sensors(self) -> tuple[str, ...]:  # type: ignore[override]
@@ -76,8 +85,9 @@ class HouseState(NamedTuple):
 
 
 @made_once
-def _numbered_scene(number: int) -> Scene:
-    return jax.jit(Scene.of)(Boxes.of(house(number)))
+def _numbered_scene(name: str) -> Scene:
+    boxes = house(int(name.removeprefix("large-")), is_large := name.startswith("large-"))
+    return jax.jit(Scene.of, static_argnums=1)(Boxes.of(boxes), MOST_TILES_IF_LARGE if is_large else MOST_TILES)
 
 
 def _radians(turns: Array) -> Array:
@@ -102,14 +112,18 @@ class House(Env):
             min_steps=options.max_steps,
             truncates_early=False,
             # The map wraps round, and every episode starts facing north, so it need only be as wide as a house.
-            extent=math.ceil(_MOST_METRES.max() / options.cell_metres / 2) + 2,
-            num_places=int(_PLACES.prod()),
+            extent=math.ceil(options.most_metres.max() / options.cell_metres / 2) + 2,
+            num_places=int(self._places.prod()),
             top_down_size=options.top_down_size,
             cell_metres=options.cell_metres,
         )
 
+    @property
+    def _places(self) -> np.ndarray:
+        return np.round(self.made_from.most_metres / PLACE_METRES).astype(int)
+
     def scene(self, state: HouseState) -> Scene:
-        return state.scene or _numbered_scene(int(self.made_from.id.partition(":")[2]))
+        return state.scene or _numbered_scene(self.made_from.id.partition(":")[2])
 
     def _look(self, state: HouseState, turns: Array) -> tuple[Array, Array]:
         return camera.look(self.scene(state), state.position, _radians(turns), self.made_from.image_size)
@@ -157,4 +171,4 @@ class House(Env):
 
     def place(self, state: HouseState) -> Array:
         x, y = jnp.round(state.position / PLACE_METRES).astype(jnp.int32)
-        return x * int(_PLACES[1]) + y
+        return x * int(self._places[1]) + y

@@ -6,12 +6,10 @@ from typing import NamedTuple
 import jax.numpy as jnp
 import numpy as np
 
-from jaxplore.simulators.habitat.houses import Box
+from jaxplore.simulators.habitat.houses import MOST_TILES, TILE_METRES, Box
 from jaxplore.simulators.habitat.meshes import LIGHT, PANEL_METRES, shades
 from jaxplore.types import Array
 
-TILE_METRES, MOST_TILES = 0.5, (28, 22)
-"""Rooms are made of whole tiles, and no house has more of them than this."""
 _PANELS_PER_BOX = 13
 """The size of the palette. Of 2,000 random houses, none has more than 10 panels for each of its slots for a box."""
 
@@ -45,10 +43,10 @@ class Scene(NamedTuple):
     palette: Array
     """[panels]: red, green and blue as the low bytes of a word."""
     slabs: Array
-    """[2, *MOST_TILES]: the box that is the floor under each tile, and the one that is its ceiling."""
+    """[2, *tiles]: the box that is the floor under each tile, and the one that is its ceiling."""
 
     @staticmethod
-    def of(boxes: Boxes) -> "Scene":
+    def of(boxes: Boxes, tiles: tuple[int, int] = MOST_TILES) -> "Scene":
         """Panels are numbered as `write_scene` numbers them for Habitat, so they get the same shades."""
         sides = boxes.high - boxes.low
         counts = jnp.ceil(sides / PANEL_METRES - 1e-4).astype(jnp.int32)
@@ -60,7 +58,7 @@ class Scene(NamedTuple):
         brightness = jnp.array(LIGHT, jnp.float32)[face // 2 % 3] * shades(most).astype(np.float32)
         red, green, blue = jnp.round(255 * boxes.colour[face // 6] * brightness[:, None]).astype(jnp.uint32).T
 
-        middles = (np.moveaxis(np.indices(MOST_TILES), 0, -1)[..., None, :] + 0.5) * TILE_METRES
+        middles = (np.moveaxis(np.indices(tiles), 0, -1)[..., None, :] + 0.5) * TILE_METRES
         is_slab = ((boxes.low[:, :2] < middles) & (middles < boxes.high[:, :2])).all(-1) & (sides[:, 2] == 0)
         slabs = jnp.stack([is_slab & (boxes.low[:, 2] == 0), is_slab & (boxes.low[:, 2] > 0)]).argmax(-1)
         return Scene(

@@ -90,9 +90,9 @@ def _load_replica(folder: Path, size: int, gpu: int) -> Any:
 @functools.cache
 def load_scene(name: str, scenes: str, size: int, gpu: int) -> Any:
     """One copy serves every environment of the process. `name` is a house, a Replica scene or a scene's file."""
-    if match := re.fullmatch(r"house-(\d+)", name):
+    if match := re.fullmatch(r"house-(large-)?(\d+)", name):
         with tempfile.TemporaryDirectory() as folder:
-            write_scene(house(int(match[1])), Path(folder))
+            write_scene(house(int(match[2]), large=bool(match[1])), Path(folder))
             return _load_replica(Path(folder), size, gpu)
     is_file = bool(Path(name).suffix)
     path = Path(name).expanduser() if is_file else Path(scenes).expanduser() / name / SEMANTIC_MESH
