@@ -15,12 +15,12 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from jaxplore.bonuses import BONUSES
 from jaxplore.system.compiling import compiler_options
 from jaxplore.system.disk import replace_text
 
 ROOT = Path(__file__).parents[1]
 RESULTS = ROOT / "benchmarks/results/gpu-counts.json"
+_HASHED = {"name": "viewx", "hash_bits": 128}
 _TASKS: dict[str, dict[str, Any]] = {
     "MultiRoom-N12-S10": {"env": "MiniGrid-MultiRoom-N12-S10-v0"},
     "ObstructedMaze-Full": {"env": "MiniGrid-ObstructedMaze-Full-v0"},
@@ -30,7 +30,6 @@ _TASKS: dict[str, dict[str, Any]] = {
     "navix DoorKey-8x8": {"env": "navix:Navix-DoorKey-8x8-v0"},
     "xminigrid DoorKey-8x8": {"env": "xminigrid:MiniGrid-DoorKey-8x8"},
     "Craftax-Classic": {"env": "craftax:Craftax-Classic-Symbolic-v1"},
-    "A random house": {"env": "house:random"},
 }
 
 
@@ -51,14 +50,10 @@ def cases(part: str) -> dict[str, Case]:
             # Under our options, one of its products is left to cuBLAS, which XLA can only set up on a real GPU.
             "The CPU's defaults": Case({"env": "MiniGrid-KeyCorridorS4R3-v0"}, has_our_options=False),
             "accelerator with IMPALA": Case(preset | {"learner": {"name": "impala", "num_envs": 1024, "unroll": 32}}),
+            "A random house": Case({"base": "parts/house-pixels", "bonus": _HASHED, "learner": {"num_envs": 1024}}),
             "ViewX as published": Case({"base": "viewx-s4r3"}),
         },
-        "bonuses": {name: Case(preset | {"bonus": name}) for name in BONUSES},
         "tasks": {name: Case(with_viewx | settings) for name, settings in _TASKS.items()},
-        "compiling": {
-            "with our options": Case(with_viewx),
-            "without our options": Case(with_viewx, has_our_options=False),
-        },
     }[part]
 
 
@@ -83,11 +78,11 @@ def _results(wanted: dict[str, Case], jobs: int) -> Iterator[tuple[str, dict[str
 
 
 def main() -> None:
-    parts = "presets", "bonuses", "tasks", "compiling"
+    parts = "presets", "tasks"
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"By default all of: {', '.join(parts)}.")
     parser.add_argument("--out", type=Path, default=RESULTS, help="Name a new file to count everything again.")
-    parser.add_argument("--jobs", type=int, default=1, help="How many compile at once. `compiling` always runs alone.")
+    parser.add_argument("--jobs", type=int, default=1, help="How many compile at once.")
     options = parser.parse_args()
     if strangers := set(options.parts) - set(parts):
         parser.error(f"there is no part {min(strangers)!r}. Choose from: {', '.join(parts)}.")
@@ -96,9 +91,7 @@ def main() -> None:
     for part in options.parts or parts:
         saved = results.setdefault(part, {})
         lacking = {name: case for name, case in cases(part).items() if "launches" not in saved.get(name, {})}
-        for name, result in _results(lacking, 1 if part == "compiling" else options.jobs):
-            if part != "compiling":  # The others may have shared the machine.
-                result.pop("compile_cpu_seconds", None)
+        for name, result in _results(lacking, options.jobs):
             saved[name], failures = result, failures + ("failed" in result)
             print(name, {key: value for key, value in result.items() if key != "stages"}, flush=True)
             replace_text(options.out, json.dumps(results, indent=1) + "\n")

@@ -1,10 +1,10 @@
-"""The rows of each table of GPU counts in docs/gpu.md."""
+"""The rows of each table of GPU timings and counts in docs/gpu.md."""
 
 import json
 from typing import Any
 
 from gpu_counts import RESULTS
-from study_tables import Rows
+from study_tables import Rows, by_seed
 
 
 def _cells(counts: dict[str, Any]) -> dict[str, str]:
@@ -19,23 +19,37 @@ def _cases(title: str, cases: dict[str, Any]) -> Rows:
     ]
 
 
-def _bonuses(cases: dict[str, Any]) -> Rows:
-    def with_ratio(counts: dict[str, Any], key: str) -> str:
-        return f"{counts[key]:,} ({counts[key] / cases['none'][key]:.2f}×)"
+_RATES = {
+    "cpu_defaults": "The CPU's defaults, 1 seed",
+    "1_seed": "`accelerator`, 1 seed",
+    "1_seed_with_xlas_own_graphs": "The same, without our options for CUDA graphs",
+    "32_seeds": "`accelerator`, 32 seeds",
+    "128_seeds": "`accelerator`, 128 seeds",
+    "house": "Random houses, 1 seed with 1,024 environments",
+    "house_with_convolutions": "The same, with 5 convolutions in place of patches",
+    "house_8_seeds": "Random houses, 8 seeds with 128 environments each",
+}
 
+
+def timed(table: str) -> Rows:
+    """`table` is `rates` or `table4`."""
+    results = json.loads(RESULTS.with_name("accelerator.json").read_text())[table]
+    if table == "table4":
+        return [
+            {"Task": task, "Return": by_seed(found["returns"]), "Published": f"{found['published']:.3f}"}
+            for task, found in results["returns"].items()
+        ]
     return [
-        {"Bonus": name, "Launches": with_ratio(counts, "launches")}
-        | {"Bytes per frame": with_ratio(counts, "bytes_per_frame")}
-        for name, counts in sorted(cases.items(), key=lambda case: (case[0] != "none", case[1]["bytes_per_frame"]))
+        {"Settings": title, "Frames per second": f"{results[name]['frames_per_second'] / 1e6:.2f}M"}
+        | {"GPU memory": f"{results[name]['program_megabytes'] / 1e3:.2f} GB"}
+        for name, title in _RATES.items()
     ]
 
 
 def counted(table: str) -> Rows:
-    """`table` is `presets`, `stages`, `bonuses` or `tasks`."""
+    """`table` is `presets`, `stages` or `tasks`."""
     results = json.loads(RESULTS.read_text())
     if table == "stages":
         stages = results["presets"]["accelerator"]["stages"]
         return [{"Stage": name, **_cells(counts), "Waits": str(counts["waits"])} for name, counts in stages.items()]
-    if table == "bonuses":
-        return _bonuses(results["bonuses"])
     return _cases("Task" if table == "tasks" else "Settings", results[table])

@@ -54,11 +54,6 @@ def on_an_h100(shapes: Any) -> Any:
     return jax.tree.map(lambda leaf: jax.ShapeDtypeStruct(leaf.shape, leaf.dtype, sharding=sharding), shapes)
 
 
-def _cpu_seconds() -> float:
-    """Child processes count too, since NVIDIA's assembler runs in them."""
-    return sum(os.times()[:4])
-
-
 def _totals(work: list[Work], frames: int) -> dict[str, int]:
     return {
         "launches": sum(each.launches for each in work),
@@ -67,17 +62,15 @@ def _totals(work: list[Work], frames: int) -> dict[str, int]:
     }
 
 
-def compiled_update(config: dict[str, Any], seeds: int, options: dict[str, Any]) -> tuple[Any, str, float]:
-    """The trainer, the text of its update over `seeds` seeds, and the CPU seconds that tracing and compiling took."""
+def compiled_update(config: dict[str, Any], seeds: int, options: dict[str, Any]) -> tuple[Any, str]:
+    """The trainer, and the text of its update over `seeds` seeds."""
     jax.config.update("jax_enable_compilation_cache", False)
     trainer = jaxplore.make_trainer(config)
     state, update = jax.eval_shape(trainer.init, jax.ShapeDtypeStruct((), "uint32")), trainer.update
     if seeds > 1:
         state = jax.tree.map(lambda leaf: jax.ShapeDtypeStruct((seeds, *leaf.shape), leaf.dtype), state)
         update = jax.vmap(update)
-    state, began = on_an_h100(state), _cpu_seconds()
-    text = jax.jit(update, donate_argnums=0).lower(state).compile(options).as_text()
-    return trainer, text, _cpu_seconds() - began
+    return trainer, jax.jit(update, donate_argnums=0).lower(on_an_h100(state)).compile(options).as_text()
 
 
 def counts(trainer: Any, text: str, seeds: int) -> dict[str, Any]:
@@ -99,5 +92,5 @@ def counts(trainer: Any, text: str, seeds: int) -> dict[str, Any]:
 
 if __name__ == "__main__":
     seed_count = int(sys.argv[2])
-    trainer, text, seconds = compiled_update(json.loads(sys.argv[1]), seed_count, json.loads(sys.argv[3]))
-    print(json.dumps(counts(trainer, text, seed_count) | {"compile_cpu_seconds": round(seconds, 1)}))
+    trainer, text = compiled_update(json.loads(sys.argv[1]), seed_count, json.loads(sys.argv[3]))
+    print(json.dumps(counts(trainer, text, seed_count)))

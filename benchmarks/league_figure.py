@@ -17,7 +17,7 @@ _ROW_HEIGHT = 0.85
 def league_figure() -> Figure:
     groups, results = divisions(standings()), read_results(LEAGUE_RESULTS)
     rows = len(groups) + len(standings())
-    figure, ((scores, *task_axes),) = panels(1, 1 + len(TASKS), 1.9, 1 + 0.27 * rows)
+    figure, ((scores, *task_axes),) = panels(1, 1 + len(TASKS), 1.7, 1 + 0.27 * rows)
     scores.get_gridspec().set_width_ratios([1.7, *[1] * len(TASKS)])
     floor, labels = rows, {}
     for (title, division), colour in zip(groups.items(), _COLOURS, strict=True):
@@ -29,7 +29,9 @@ def league_figure() -> Figure:
             labels[middle] = literal(standing.name)
             scores.errorbar(mean, middle, xerr=[[mean - low], [high - mean]], fmt="o", color=_INK, markersize=4)
             for axis, (name, task) in zip(task_axes, TASKS.items(), strict=True):
-                (outcomes,) = recorded(standing.name, results)(name, [standing.weight], SEEDS)
+                if name not in standing.areas:
+                    continue
+                (outcomes,) = recorded(standing.name, results)(name, [standing.settings], SEEDS)
                 curves = np.array([[0, *outcome.curve] for outcome in outcomes])
                 heights, across = floor + _ROW_HEIGHT * curves / task.best_return, np.linspace(0, 1, curves.shape[1])
                 axis.fill_between(across, floor, heights.mean(0), color=colour, alpha=0.3, linewidth=0)
@@ -38,13 +40,13 @@ def league_figure() -> Figure:
 
     scores.set_yticks(list(labels), list(labels.values()))
     scores.set(xlabel="Mean area, with its 95% interval", xlim=(-0.05, None))
-    scores.set_title("All four tasks", fontsize=10)
+    scores.set_title("All tasks", fontsize=10)
     scores.grid(alpha=0.25)
     scores.tick_params("y", length=0)
     for axis, (name, task) in zip(task_axes, TASKS.items(), strict=True):
         axis.set_xticks([0, 1], ["0", task.config["frames"]])
         axis.set(xlim=(0, 1), yticks=[], xlabel="Frames")
-        axis.set_title(name.replace(" ", "\n", 1), fontsize=10)
+        axis.set_title(name, fontsize=10)
     for axis in (scores, *task_axes):
         axis.set_ylim(-0.15, rows)
         axis.spines["left"].set_visible(False)

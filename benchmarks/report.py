@@ -3,7 +3,8 @@
 A table stands between a marker and `<!-- end -->`. The marker is `<!-- TABLE of STUDY... -->`, or else
 `<!-- FILE.json METRIC... -->` for the output of `jaxplore eval --json`.
 `<!-- pooled FILE.json... -->` averages over the scenes of such files. The league has `<!-- league TABLE -->`, and the
-counts for a GPU have `<!-- counted TABLE -->`. The script also writes the standings that `jaxplore league` shows.
+figures of a GPU have `<!-- timed TABLE -->` or `<!-- counted TABLE -->`. `<!-- searched FILE.json -->` gives the areas
+of a sweep in the houses. The script also writes the standings that `jaxplore league` shows.
 """
 
 import json
@@ -11,7 +12,7 @@ import re
 from pathlib import Path
 
 import numpy as np
-from gpu_tables import counted
+from gpu_tables import counted, timed
 from league_figure import league_figure
 from league_record import league_table, standings_text
 from studies import RESULTS
@@ -66,12 +67,27 @@ def _over_scenes(*names: str) -> Rows:
     return table
 
 
+def _searched(name: str) -> Rows:
+    """A row per named variant, and a column per point of its sweep."""
+    table: dict[str, dict[str, str]] = {}
+    for row in json.loads((RESULTS.parent / name).read_text()):
+        bonus, *point = row["variant"].replace("learner.", "").split(",")
+        if point:
+            areas = by_seed([seed["area_seen"] for seed in row["seeds"]], 1)
+            table.setdefault(bonus, {"Bonus": bonus})[", ".join(point)] = areas
+    return list(table.values())
+
+
 def _table(marker: re.Match) -> str:
     words = marker[2].split()
     if words[1] == "of":
         rows = TABLES[words[0]](*words[2:])
     elif words[0] == "counted":
         rows = counted(words[1])
+    elif words[0] == "timed":
+        rows = timed(words[1])
+    elif words[0] == "searched":
+        rows = _searched(words[1])
     elif words[0] == "league":
         rows = league_table(words[1])
     else:

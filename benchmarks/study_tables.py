@@ -322,6 +322,7 @@ def craftax(*studies: str) -> Rows:
     rows = []
     for entry in entries(*studies):
         game, greatest = ("Classic", 22) if "Classic" in entry.env else ("Craftax", 226)
+        game += ", plain view" if "plain view" in entry.name else ""
         shares = [100 * reward / greatest for reward in entry.scores()]
         rows.append(
             {"Game": game, "Bonus": entry.bonus, "Share of the reward, %": by_seed(shares, 2)}

@@ -12,7 +12,6 @@ from jaxplore.memory import fingerprint
 from jaxplore.memory.episodic import same_key
 from jaxplore.memory.lifelong import CountTable
 from jaxplore.parts.visits import CountKeys, CountTables
-from jaxplore.spaces.distributions import Gaussian
 from jaxplore.types import Array, Key, Spec, Trajectory
 
 
@@ -34,14 +33,14 @@ class TabularMADE(Bonus):
     outlives_episodes: ClassVar[bool] = True
 
     def init(self, key: Key, spec: Spec, num_envs: int) -> TabularState:
-        if isinstance(spec.distribution, Gaussian):
-            raise UsageError("The bonus made-tabular counts actions, so it needs discrete ones.")
         recent = jnp.zeros((num_envs, self.window - 1, 2), jnp.uint32)
         return TabularState(self.tables.lifelong.init(num_envs), recent, jax.random.bits(key, dtype=jnp.uint32))
 
     def reward(self, state: TabularState, trajectory: Trajectory, key: Key) -> tuple[TabularState, Array]:
         keys, _ = self.count_keys.of_steps(trajectory, state.projection_seed)
         actions = trajectory.action.reshape(*trajectory.first.shape, -1)
+        if jnp.issubdtype(actions.dtype, jnp.floating):
+            raise UsageError("The bonus made-tabular counts actions, so it needs discrete ones.")
         pairs = fingerprint(jnp.concatenate([keys, actions.astype(jnp.uint32)], -1), 2)
         table, ever = self.tables.lifelong.update(state.table, pairs)
 

@@ -17,12 +17,12 @@ class NovelDCounts(NovelD):
     """NovelD for a step that is new, and its mean / (1 + N(o, a)) for one that has been taken before.
 
     Among a few hundred states, RND's error hardly tells a rare one from a common one, but a count does. Where no step
-    ever comes again, this is NovelD.
+    ever comes again, this is NovelD plus a constant.
     """
 
     episodic_weight: Weight = 1.0
-    """What every first visit of an episode earns besides, as a multiple of the batch's mean novelty. With a new level in
-    each episode, most views have been seen before, and yet lead somewhere new."""
+    """Every first visit of an episode also earns this multiple of the batch's mean novelty. With a new level in each
+    episode, most views have been seen before, and yet lead somewhere new."""
 
     outlives_episodes: ClassVar[bool] = True
 

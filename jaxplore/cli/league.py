@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from jaxplore.cli.training import AcceptEdits, one_cpu_device_per_core, pairs
 from jaxplore.config.arguments import usual_key
-from jaxplore.errors import Interrupted, UsageError
+from jaxplore.errors import Interrupted, UsageError, import_extra
 from jaxplore.loading.run import Run
 from jaxplore.runner.train import train_with
 from jaxplore.system.output import say
@@ -40,7 +40,11 @@ def _entrant(name: str, settings: list[str] | None, searches: list[str] | None) 
     if both := fixed.keys() & searched:
         raise UsageError(f"bonus.{min(both)} is both set and searched. Choose one.")
     search = {f"bonus.{key}": [each.strip() for each in values.split(",")] for key, values in searched.items()}
-    return Entrant.of({"name": name, **fixed}, search)
+    entrant = Entrant.of({"name": name, **fixed}, search)
+    for task in entrant.tasks:  # A missing package would otherwise show only after the tuning.
+        for package in entrant.variant(task, {}).env.packages:
+            import_extra(package, package)
+    return entrant
 
 
 def league(

@@ -9,7 +9,7 @@ import numpy as np
 
 from jaxplore.analysis.data.selection import select
 from jaxplore.analysis.data.series import Series
-from jaxplore.league.rules import TUNING_TASKS, Entrant, Outcome, Play
+from jaxplore.league.rules import TUNING_SEEDS, Entrant, Outcome, Play
 from jaxplore.league.search import Settings, described
 from jaxplore.loading.run import Run
 
@@ -26,7 +26,7 @@ def in_folders(entrant: Entrant, folder: Path, train: Callable[[dict[str, Any], 
     def play(task: str, candidates: Sequence[Settings], seeds: Sequence[int]) -> list[list[Outcome]]:
         variants = {described(each): entrant.variant(task, each).model_dump(mode="json") for each in candidates}
         config = {"variants": variants, "seeds": list(seeds), "log": {"every_frames": 1}}  # A row for each update.
-        stage = "tuning" if task in TUNING_TASKS else "scored"
+        stage = "tuning" if set(seeds) <= set(TUNING_SEEDS) else "scored"
         run = train(config, folder / stage / folder_name(task))
         return [outcomes(series) for series in select(run, list(variants), seeds)]
 

@@ -3,14 +3,12 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-import jax
 import numpy as np
 
 from jaxplore.analysis.statistics import over_tasks
 from jaxplore.bonuses import bonus_from
 from jaxplore.bonuses.base import LearnedBonus
 from jaxplore.envs import env_options
-from jaxplore.errors import UsageError
 from jaxplore.experiment.resolving import resolve
 from jaxplore.experiment.variant import Variant
 from jaxplore.league.search import LEARNING_RATE, MAIN_SETTINGS, Search, Settings, candidates
@@ -29,12 +27,13 @@ TUNING_TASKS = {
 TUNING_SEEDS = 100, 101, 102
 
 TASKS = {
-    "Maze": Task({"env": "MiniGrid-ObstructedMaze-1Dlh-v0", "frames": "2.5M"}, 1),
-    "Noise": Task({"env": {"id": "MiniGrid-UnlockPickup-v0", "noise": 0.1}, "frames": "1M"}, 1),
-    "Lava": Task({"env": "MiniGrid-LavaCrossingS11N5-v0", "frames": "1M"}, 1),
-    "One level": Task({"env": {"id": "MiniGrid-LockedRoom-v0", "num_levels": 1}, "frames": "1.5M"}, 1),
-    "Car": Task({"env": "gymnax:MountainCarContinuous-v0", "frames": "0.5M"}, 1),
+    "Maze": Task({"env": "MiniGrid-ObstructedMaze-1Dlh-v0", "frames": "2.5M"}, 0.944),
+    "Noise": Task({"env": {"id": "MiniGrid-UnlockPickup-v0", "noise": 0.1}, "frames": "1M"}, 0.946),
+    "Lava": Task({"env": "MiniGrid-LavaCrossingS11N5-v0", "frames": "1M"}, 0.958),
+    "One level": Task({"env": {"id": "MiniGrid-LockedRoom-v0", "num_levels": 1}, "frames": "1.5M"}, 0.837),
+    "Four rooms": Task({"env": {"id": "gymnax:FourRooms-misc", "max_steps": 30}, "frames": "0.5M"}, 0.62),
 }
+"""No setting of a bonus or of the learner was chosen on these."""
 SEEDS = 10, 11, 12, 13, 14
 
 
@@ -67,16 +66,6 @@ class Entrant(NamedTuple):
         needed = set(self.sensors)
         return [name for name in TASKS if needed <= set(_env_of(name).sensors)]
 
-    def takes_actions_of(self, task: str) -> bool:
-        """Some bonuses refuse continuous actions."""
-        variant = self.variant(task, {})
-        if (spec := variant.env.make_env().spec).distribution:
-            try:
-                jax.eval_shape(lambda key: variant.bonus.init(key, spec, 1), jax.ShapeDtypeStruct((2,), "uint32"))
-            except UsageError:
-                return False
-        return True
-
     def variant(self, task: str, settings: Settings) -> Variant:
         """Return everything with which it trains on a task."""
         config = (TUNING_TASKS | TASKS)[task].config | {"bonus": dict(self.bonus)}
@@ -105,8 +94,8 @@ Play = Callable[[str, Sequence[Settings], Sequence[int]], list[list[Outcome]]]
 
 
 def area(outcome: Outcome, task: str) -> float:
-    """Return the area under the training curve, above 0. It is 1 for the best return from the first frame on."""
-    return float(np.maximum(outcome.curve, 0).mean() / (TUNING_TASKS | TASKS)[task].best_return)
+    """Return the area under the training curve. It is 1 for an agent that has the best return from its first frame."""
+    return float(np.mean(outcome.curve) / (TUNING_TASKS | TASKS)[task].best_return)
 
 
 def tuning_areas(entrant: Entrant, play: Play) -> list[float]:
@@ -141,11 +130,9 @@ class Standing(NamedTuple):
 
 def compete(name: str, entrant: Entrant, play: Play) -> Standing:
     """Choose an entrant's settings on the tuning tasks, and then score it on the other tasks with other seeds."""
-    is_played = {task: entrant.takes_actions_of(task) for task in entrant.tasks}
     # Rounded, so that a bonus that learns nothing keeps its defaults, and not the settings of its luckiest episode.
     settings = entrant.candidates[np.argmax(np.round(tuning_areas(entrant, play), 2))]
-    failures = [Outcome([0.0], False)] * len(SEEDS)
-    outcomes = {task: play(task, [settings], SEEDS)[0] if is_played[task] else failures for task in is_played}
+    outcomes = {task: play(task, [settings], SEEDS)[0] for task in entrant.tasks}
     areas = {task: [round(area(outcome, task), 4) for outcome in each] for task, each in outcomes.items()}
     diverged = sum(outcome.diverged for each in outcomes.values() for outcome in each)
     return Standing(name, entrant.sensors, settings, areas, diverged)

@@ -11,13 +11,10 @@ import jax
 from jax.experimental.compilation_cache import compilation_cache
 from jax.interpreters.partial_eval import dce_jaxpr
 
+from jaxplore.system.cuda_graphs import graph_options
+
 _MOST_KEPT = 16
-_WHOLE_LOOPS_AS_GRAPHS = {
-    "xla_gpu_enable_command_buffer": "CONDITIONAL,CUBLAS,CUBLASLT,CUDNN,CUSTOM_CALL,DYNAMIC_SLICE_FUSION,FUSION,WHILE",
-    "xla_gpu_command_buffer_unroll_loops": True,
-    "xla_gpu_command_buffer_scheduling_mode": "CONCURRENT",
-}
-"""XLA's usual list with `WHILE` added. A CUDA graph then holds a whole loop, and runs independent kernels at once."""
+_FUSION_AUTOTUNER = "xla_gpu_experimental_enable_fusion_autotuner"
 _kept: dict[Any, Future[jax.stages.Compiled]] = {}
 _lock = threading.Lock()
 
@@ -35,6 +32,8 @@ def use_compilation_cache() -> None:
 def compile_in_background(traced: jax.stages.Traced, runs_once: bool) -> Future[jax.stages.Compiled]:
     """A recent program with the same text is used again. Going by the text, no edit of a user's code is missed."""
     lowered, options = traced.lower(), compiler_options(jax.default_backend(), runs_once)
+    if jax.default_backend() == "gpu" and not runs_once:
+        options |= graph_options(traced.jaxpr)
     text = lowered.as_text()
     # The text does not hold the Python function behind a callback, nor constants that JAX passes as arguments.
     if "callback" in text or jax.config.values.get("jax_use_simplified_jaxpr_constants"):
@@ -74,13 +73,8 @@ def compiler_options(platform: str, runs_once: bool = False) -> dict[str, Any]:
         options["xla_backend_optimization_level"] = 0 if runs_once else 2
         if runs_once and jax.__version_info__[:2] == (0, 10):  # Its older code generator is quicker still.
             options["xla_cpu_use_fusion_emitters"] = False
-    if platform == "gpu":
-        flags = os.getenv("XLA_FLAGS", "")
-        # XLA refuses an option that it has dropped, so each is set only for versions that are known to have it.
-        if jax.__version_info__ < (0, 13) and "fusion_autotuner" not in flags:
-            # It compiles each sum and transpose in several ways to time them, and ours are too small for that to pay.
-            options["xla_gpu_experimental_enable_fusion_autotuner"] = False
-        # Running kernels at once is not XLA's default, so it is on only where we have checked that no bit changes.
-        if jax.__version_info__[:2] == (0, 11) and "command_buffer" not in flags and not runs_once:
-            options |= _WHOLE_LOOPS_AS_GRAPHS
+    # It compiles each sum and transpose in several ways to time them, and ours are too small for that to pay. XLA
+    # refuses an option that it has dropped, so this experimental one is set only for versions known to have it.
+    if platform == "gpu" and jax.__version_info__ < (0, 13) and _FUSION_AUTOTUNER not in os.getenv("XLA_FLAGS", ""):
+        options[_FUSION_AUTOTUNER] = False
     return options

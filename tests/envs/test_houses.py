@@ -11,8 +11,10 @@ from scipy import ndimage
 import jaxplore
 from jaxplore import UsageError, analysis
 from jaxplore.envs.house import camera, walking
+from jaxplore.envs.house.env import _numbered_scene
 from jaxplore.envs.house.random_house import random_boxes
 from jaxplore.envs.house.scene import Boxes, Scene
+from jaxplore.maths.lookup import lookup
 from jaxplore.simulators.habitat.houses import Box, house
 from jaxplore.simulators.habitat.meshes import SEMANTIC_MESH, write_scene
 from tests.support import ROOT, TINY, train
@@ -71,15 +73,17 @@ def as_list(number):
     return [Box(*map(tuple, box)) for box in boxes if box[1][0] > 0]
 
 
-@pytest.mark.parametrize("name", ["1", "random"])
+@pytest.mark.parametrize("name", ["1", "large-1", "random"])
 def test_every_pixel_shows_the_first_face_of_habitats_mesh(name, monkeypatch):
     monkeypatch.syspath_prepend(SIMULATORS / "stand_in")
     from habitat_sim import Mesh
 
-    boxes = house(1) if name == "1" else as_list(0)
-    arrays = Boxes.of(boxes) if name == "1" else jax.tree.map(lambda part: part[0], random_houses())
+    if name == "random":
+        boxes, scene = as_list(0), jax.jit(Scene.of)(jax.tree.map(lambda part: part[0], random_houses()))
+    else:
+        boxes, scene = house(1, large=name == "large-1"), _numbered_scene(name)
     write_scene(boxes, Path())
-    mesh, scene, size = Mesh(SEMANTIC_MESH), jax.jit(Scene.of)(arrays), 32
+    mesh, size = Mesh(SEMANTIC_MESH), 32
     random = np.random.default_rng(0)
     places = random.uniform(0, scene.high[:2].max(1), (40, 2))
     places = places[np.asarray(jax.jit(walking.can_stand)(scene, places))][:16]
@@ -95,6 +99,27 @@ def test_every_pixel_shows_the_first_face_of_habitats_mesh(name, monkeypatch):
         has_the_colour = abs(colour.reshape(-1, 3).astype(int) - true_colour).max(1) <= 1
         agrees.append(has_the_colour & (abs(depth.ravel() - true_depth) < 0.02))
     assert np.mean(agrees) > 0.995
+
+
+@pytest.mark.parametrize(("of_tables", "of_indices"), [((0, 0), (0, 0)), ((0, None), (None, 0)), ((None, 0), (0, 0))])
+def test_a_lookup_reads_its_own_table_under_any_batching(of_tables, of_indices):
+    random = np.random.default_rng(0)
+    tables = random.normal(size=[3] * of_tables.count(0) + [7]).astype(np.float32)
+    indices = random.integers(7, size=[3] * of_indices.count(0) + [2, 5], dtype=np.int32)
+    outer, inner = zip(of_tables, of_indices, strict=True)
+    found, expected = (jax.vmap(jax.vmap(read, inner), outer)(tables, indices) for read in (lookup, jax.numpy.take))
+    np.testing.assert_array_equal(found, expected)
+
+
+def test_a_large_house_has_one_storey_and_fits_its_map_and_its_places():
+    env = jaxplore.make("house:large-6")
+    width, depth, height = np.max([box.high for box in house(6, large=True)], 0)
+    assert height == 2.5 and 528 <= width * depth <= 700
+    assert 2 * env.spec.extent * env.spec.cell_metres > max(width, depth)
+    state = jax.eval_shape(env.reset, jax.random.key(0))[0]
+    corners = [[0.2, depth - 0.2], [0.25, 0.2], [width - 0.2, depth - 0.2]]
+    places = [int(env.place(state._replace(position=np.float32(corner)))) for corner in corners]
+    assert places[0] < places[1] < places[2] < env.spec.num_places
 
 
 def test_random_houses_are_made_like_the_numbered_ones():
@@ -141,7 +166,7 @@ def test_no_walk_passes_through_a_wall_and_each_has_a_house_and_a_goal_of_its_ow
 
 @pytest.mark.parametrize(
     ("name", "message"),
-    [("house:6", "2 storeys.*habitat:house-6"), ("house:one", "Give"), ("house:-1", "Give")],
+    [("house:6", "2 storeys.*habitat:house-6"), ("house:one", "Give"), ("house:-1", "Give"), ("house:large-", "Give")],
 )
 def test_a_house_that_cannot_be_made_is_refused(name, message):
     with pytest.raises(UsageError, match=message):

@@ -7,9 +7,11 @@ import numpy as np
 import pytest
 
 from jaxplore.networks.cores import CORES, Core, recur
+from jaxplore.networks.encoder import Encoder, EncoderOptions
 from jaxplore.networks.highway import HighwayMinGRU
 from jaxplore.networks.layers import Convolution, orthogonal
 from jaxplore.networks.min_gru import MinGRU
+from jaxplore.types import Spec
 from tests.support import assert_same
 
 KEY = jax.random.key(0)
@@ -25,6 +27,19 @@ def test_the_matrix_convolution_equals_flaxs_and_so_does_its_gradient(side, stri
         for layer in (theirs, Convolution(4, stride, "matmul"))
     ]
     assert_same(*results, rtol=1e-3, atol=1e-4)
+
+
+@pytest.mark.parametrize("side", [8, 7])
+def test_patches_are_convolutions_as_wide_as_their_stride(side):
+    obs = np.random.default_rng(0).integers(256, size=(2, side, side + 4, 3), dtype=np.uint8)
+    spec = Spec(obs_shape=obs.shape[1:], obs_kind="image", num_actions=3, max_steps=9)
+    encoder = Encoder(EncoderOptions(patches=True, channels=(5, 6), strides=(4, 2), widths=()), spec)
+    params, x = encoder.init(KEY, obs), obs / 255
+    for layer, stride in zip(params["params"].values(), (4, 2), strict=True):
+        kernel = layer["kernel"].reshape(stride, stride, x.shape[-1], -1)
+        theirs = nn.Conv(kernel.shape[-1], (stride, stride), stride, [(0, -size % stride) for size in x.shape[1:3]])
+        x = nn.elu(theirs.apply({"params": layer | {"kernel": kernel}}, x))
+    np.testing.assert_allclose(encoder.apply(params, obs), x.reshape(2, -1), atol=1e-5)
 
 
 @pytest.mark.parametrize("kind", CORES)

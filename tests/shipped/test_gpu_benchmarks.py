@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pytest
 
-from jaxplore.bonuses import BONUSES
 from tests.support import ROOT
 
 PROGRAM = """HloModule example
@@ -63,11 +62,10 @@ def test_a_program_is_counted_as_by_hand(benchmark_module):
     ]
 
 
-def test_every_bonus_and_every_case_has_been_compiled_for_a_gpu(benchmark_module):
+def test_every_case_has_been_compiled_for_a_gpu(benchmark_module):
     counts = benchmark_module("gpu_counts")
     results = json.loads(counts.RESULTS.read_text())
-    assert results["bonuses"].keys() == BONUSES.keys()
-    for part in ("presets", "bonuses", "tasks", "compiling"):
+    for part in ("presets", "tasks"):
         assert [name for name in counts.cases(part) if "launches" not in results[part][name]] == []
 
 
