@@ -31,10 +31,14 @@ def steps_per_second(env: dict[str, Any], sensors: tuple[str, ...]) -> int:
         state, steps = jax.lax.scan(lambda state, action: envs.step(state, levels, action), state, actions)
         return (state, levels), steps
 
-    play = jax.jit(lambda carry: jax.lax.scan(unroll, carry, actions))
+    def episode(carry: Any) -> Any:
+        for each in actions:
+            carry, _ = jax.block_until_ready(play(carry, each))  # As in training, one unroll's pictures are held.
+        return carry
+
+    play = jax.jit(unroll)
     with envs.running(1):
-        start = jax.jit(envs.init)(jax.random.key(0))[:2]
-        return round(actions.size / seconds_per_call(lambda carry: jax.block_until_ready(play(carry))[0], start))
+        return round(actions.size / seconds_per_call(episode, jax.jit(envs.init)(jax.random.key(0))[:2]))
 
 
 def main() -> None:

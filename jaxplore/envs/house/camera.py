@@ -3,6 +3,7 @@
 Each column finds the first wall on its line, and the few nearest boxes before it. Only those are tested for each pixel.
 """
 
+import functools
 import math
 
 import jax
@@ -18,7 +19,7 @@ from jaxplore.types import Array
 
 EYE_METRES = CAMERA_METRES + 0.2
 """Habitat's agent stands on a navigation mesh that lies 0.2 m above the floor."""
-_NEAREST_BOXES = 5
+_NEAREST_BOXES, _SLICES = 5, 8
 _NOTHING = np.int32(2**31 - 1)
 
 
@@ -47,23 +48,51 @@ def level_depth(scene: Scene, position: Array, heading: Array, size: int) -> Arr
     return _distances(scene, position, _rays(heading, size)).min(0, where=is_in_the_way[:, None], initial=jnp.inf)
 
 
+def _key(depth: Array, label: Array, labels: int) -> Array:
+    """Positive floats sort as their bits do. With a label in the lowest bits, one `min` finds both."""
+    return jax.lax.bitcast_convert_type(depth, jnp.int32) & -_span(labels) | label
+
+
+def _depth_and_label(key: Array, labels: int) -> tuple[Array, Array]:
+    middle = key & -_span(labels) | _span(labels) // 2
+    return jax.lax.bitcast_convert_type(middle, jnp.float32), key & _span(labels) - 1
+
+
+def _span(labels: int) -> int:
+    return 1 << (labels - 1).bit_length()
+
+
+def _least_above(keys: Array, bound: Array) -> Array:
+    """The least of `keys` [N, columns] that is above each column's `bound`."""
+
+    def whole(keys: Array, bound: Array) -> Array:
+        return jnp.where(keys > bound, keys, _NOTHING).min(0)
+
+    def in_slices(keys: Array, bound: Array) -> Array:
+        """Or a CPU would write out every masked key before the `min`. The last slice may overlap the one before."""
+        size = -(-len(keys) // _SLICES)
+        slices = [keys[min(first, len(keys) - size) :][:size] for first in range(0, len(keys), size)]
+        least = functools.reduce(jnp.minimum, [jnp.where(each > bound, each, _NOTHING) for each in slices])
+        return jax.lax.optimization_barrier(least).min(0)
+
+    return jax.lax.platform_dependent(keys, bound, cpu=in_slices, default=whole)
+
+
 def _boxes_in_view(scene: Scene, position: Array, rays: Array) -> Array:
     """[boxes, columns]. A column with too few repeats its wall."""
-    # Positive floats sort as their bits do. With the box's index in the lowest bits, one `min` finds both.
-    bits = jax.lax.bitcast_convert_type(_distances(scene, position, rays), jnp.int32)
-    index_bits = len(bits).bit_length()
-    keys = bits >> index_bits << index_bits | jnp.arange(len(bits), dtype=jnp.int32)[:, None]
+    count = scene.low.shape[1]
+    keys = unfused_on_cpu(_key(_distances(scene, position, rays), jnp.arange(count, dtype=jnp.int32)[:, None], count))
     is_wall = (scene.low[2] == 0) & (scene.high[2] == CEILING_METRES)
     wall = jnp.where(is_wall[:, None], keys, _NOTHING).min(0)
     found = [keys.min(0)]
     for _ in range(_NEAREST_BOXES - 1):
-        found.append(jnp.minimum(jnp.where(keys > found[-1], keys, _NOTHING).min(0), wall))
-    return jnp.stack([*found, wall]) & 2**index_bits - 1
+        found.append(jnp.minimum(_least_above(keys, found[-1]), wall))
+    return _depth_and_label(jnp.stack([*found, wall]), count)[1]
 
 
 def _first_hits(scene: Scene, position: Array, rays: Array) -> tuple[Array, Array, Array]:
     """For each pixel [rows, columns]: the depth, the box, and the axis of the face."""
-    slopes = -_offsets(rays.shape[1])[:, None]
+    slopes, faces = -_offsets(rays.shape[1])[:, None], 4 * scene.low.shape[1]
     slopes = np.where(slopes == 0, np.float32(1e-9), slopes)
     depth = np.where(slopes > 0, CEILING_METRES - EYE_METRES, -EYE_METRES).astype(np.float32) / slopes
     tiles = scene.slabs.shape[1:]
@@ -71,8 +100,7 @@ def _first_hits(scene: Scene, position: Array, rays: Array) -> tuple[Array, Arra
         jnp.clip((position[axis] + depth * rays[axis]) / TILE_METRES, 0, tiles[axis] - 1).astype(jnp.int32)
         for axis in (0, 1)
     )
-    box = _at(scene.slabs, ((slopes > 0) * tiles[0] + x) * tiles[1] + y)
-    axis = jnp.full_like(box, 2)
+    nearest = _key(depth, 4 * _at(scene.slabs, ((slopes > 0) * tiles[0] + x) * tiles[1] + y) + 2, faces)
 
     boxes = _boxes_in_view(scene, position, rays)
     low, high = scene.low[:, boxes], scene.high[:, boxes]
@@ -80,10 +108,10 @@ def _first_hits(scene: Scene, position: Array, rays: Array) -> tuple[Array, Arra
     for own, bottom, top, enters, leaves, is_across_y in zip(*unfused_on_cpu(of_columns), strict=True):
         near, far = jnp.where(slopes > 0, bottom, top) * (1 / slopes), jnp.where(slopes > 0, top, bottom) * (1 / slopes)
         meets = jnp.maximum(enters, near)
-        is_hit = (meets <= jnp.minimum(leaves, far)) & (meets < depth)
-        depth, box = jnp.where(is_hit, meets, depth), jnp.where(is_hit, own, box)
-        axis = jnp.where(is_hit, jnp.where(near > enters, 2, is_across_y), axis)
-    return depth, box, axis
+        hit = _key(meets, 4 * own + jnp.where(near > enters, 2, is_across_y), faces)
+        nearest = jnp.where(meets <= jnp.minimum(leaves, far), jnp.minimum(nearest, hit), nearest)
+    depth, face = _depth_and_label(unfused_on_cpu(nearest), faces)
+    return depth, face >> 2, face & 3
 
 
 def _at(table: Array, index: Array) -> Array:
@@ -91,25 +119,41 @@ def _at(table: Array, index: Array) -> Array:
     return lookup(table.ravel(), unfused_on_cpu(index))
 
 
+def _packed(scene: Scene) -> tuple[Array, Array]:
+    """Several numbers to a word, because each table that a pixel reads costs as much as finding its box.
+
+    The first [3, N] holds each box's low end and its side in millimetres. The second [N, 3, 2] holds each face's first
+    panel, and its rows and columns of panels.
+    """
+    sides = scene.high - scene.low
+    low, side, panels = (
+        jnp.round(each).astype(jnp.int32) for each in (1000 * scene.low, 1000 * sides, sides * scene.panels_per_metre)
+    )
+    shape = jnp.roll(panels, -1, 0) << 8 | jnp.roll(panels, -2, 0)
+    return low << 16 | side, scene.first_panel << 16 | shape.T[..., None]
+
+
 def look(scene: Scene, position: Array, heading: Array, size: int) -> tuple[Array, Array]:
     """The picture, uint8 [size, size, 3], and the depth along the camera's axis in metres, [size, size]."""
     rays, slopes, count = _rays(heading, size), -_offsets(size)[:, None], scene.low.shape[1]
-    depth, box, axis = unfused_on_cpu(_first_hits(scene, position, rays))
+    depth, box, axis = _first_hits(scene, position, rays)
     directions = rays[0], rays[1], slopes
     point = [start + depth * direction for start, direction in zip((*position, EYE_METRES), directions, strict=True)]
 
     def on_axis(values: tuple | list, shift: int) -> Array:
         return jnp.where(axis == 0, values[shift], jnp.where(axis == 1, values[(shift + 1) % 3], values[shift - 1]))
 
-    def panel_along(shift: int) -> tuple[Array, Array]:
-        """The index and the number of the panels along the axis that comes `shift` after the face's own."""
-        own = (axis + shift) % 3 * count + box
-        low, per_metre = _at(scene.low, own), _at(scene.panels_per_metre, own)
-        panels = jnp.round((_at(scene.high, own) - low) * per_metre)
-        return jnp.clip(jnp.floor((on_axis(point, shift) - low) * per_metre), 0, panels - 1), panels
+    spans, faces = unfused_on_cpu(_packed(scene))
+    face = _at(faces, 6 * box + 2 * axis + (on_axis(directions, 0) < 0))
+    first, rows, columns = face >> 16, face >> 8 & 255, face & 255
 
-    (row, _), (column, columns) = panel_along(1), panel_along(2)
-    first = _at(scene.first_panel, 6 * box + 2 * axis + (on_axis(directions, 0) < 0))
-    word = _at(scene.palette, jnp.clip(first + (row * columns + column).astype(jnp.int32), 0, len(scene.palette) - 1))
+    def panel_along(shift: int, panels: Array) -> Array:
+        """The index of the panel along the axis that comes `shift` after the face's own."""
+        span = _at(spans, jnp.where(axis + shift > 2, axis + shift - 3, axis + shift) * count + box)
+        share = (1000 * on_axis(point, shift) - (span >> 16)) / (span & 0xFFFF)
+        return jnp.clip((share * panels).astype(jnp.int32), 0, panels - 1)
+
+    panel = first + panel_along(1, rows) * columns + panel_along(2, columns)
+    word = _at(scene.palette, jnp.clip(panel, 0, len(scene.palette) - 1))
     word = jax.lax.optimization_barrier(word)  # Or a GPU would find it again for each of red, green and blue.
     return jax.lax.bitcast_convert_type(word, jnp.uint8)[..., :3], depth
