@@ -104,12 +104,15 @@ def _first_hits(scene: Scene, position: Array, rays: Array) -> tuple[Array, Arra
 
     boxes = _boxes_in_view(scene, position, rays)
     low, high = scene.low[:, boxes], scene.high[:, boxes]
-    of_columns = boxes, low[2] - EYE_METRES, high[2] - EYE_METRES, *ray_spans(low, high, position, rays)
-    for own, bottom, top, enters, leaves, is_across_y in zip(*unfused_on_cpu(of_columns), strict=True):
-        near, far = jnp.where(slopes > 0, bottom, top) * (1 / slopes), jnp.where(slopes > 0, top, bottom) * (1 / slopes)
-        meets = jnp.maximum(enters, near)
-        hit = _key(meets, 4 * own + jnp.where(near > enters, 2, is_across_y), faces)
-        nearest = jnp.where(meets <= jnp.minimum(leaves, far), jnp.minimum(nearest, hit), nearest)
+    enters, leaves, is_across_y = ray_spans(low, high, position, rays)
+    # A pixel meets a box if its slope lies between those of the corners where its line enters and leaves.
+    bottom, top = low[2] - EYE_METRES, high[2] - EYE_METRES
+    least, most = jnp.minimum(bottom / enters, bottom / leaves), jnp.maximum(top / enters, top / leaves)
+    level_face = jnp.where(bottom > 0, bottom, jnp.minimum(top, 0))  # Whichever of the two the eye can see, or 0.
+    of_columns = least, most, level_face, _key(enters, 4 * boxes + is_across_y, faces), 4 * boxes + 2
+    for least, most, height, side, level_label in zip(*unfused_on_cpu(of_columns), strict=True):
+        hit = jnp.maximum(side, _key(height * (1 / slopes), level_label, faces))
+        nearest = jnp.where((least <= slopes) & (slopes <= most), jnp.minimum(nearest, hit), nearest)
     depth, face = _depth_and_label(unfused_on_cpu(nearest), faces)
     return depth, face >> 2, face & 3
 
@@ -135,7 +138,7 @@ def _packed(scene: Scene) -> tuple[Array, Array]:
 
 def look(scene: Scene, position: Array, heading: Array, size: int) -> tuple[Array, Array]:
     """The picture, uint8 [size, size, 3], and the depth along the camera's axis in metres, [size, size]."""
-    rays, slopes, count = _rays(heading, size), -_offsets(size)[:, None], scene.low.shape[1]
+    rays, slopes, count = unfused_on_cpu(_rays(heading, size)), -_offsets(size)[:, None], scene.low.shape[1]
     depth, box, axis = _first_hits(scene, position, rays)
     directions = rays[0], rays[1], slopes
     point = [start + depth * direction for start, direction in zip((*position, EYE_METRES), directions, strict=True)]
