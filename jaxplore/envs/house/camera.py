@@ -11,7 +11,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxplore.envs.house.scene import Scene, ray_spans
-from jaxplore.maths.fusion import unfused_on_cpu
+from jaxplore.maths.fusion import stored_on_cpu
 from jaxplore.maths.lookup import lookup
 from jaxplore.simulators.first_person import CAMERA_METRES, FIELD_OF_VIEW_DEGREES
 from jaxplore.simulators.habitat.houses import CEILING_METRES, TILE_METRES
@@ -81,7 +81,7 @@ def _least_above(keys: Array, bound: Array) -> Array:
 def _boxes_in_view(scene: Scene, position: Array, rays: Array) -> Array:
     """[boxes, columns]. A column with too few repeats its wall."""
     count = scene.low.shape[1]
-    keys = unfused_on_cpu(_key(_distances(scene, position, rays), jnp.arange(count, dtype=jnp.int32)[:, None], count))
+    keys = stored_on_cpu(_key(_distances(scene, position, rays), jnp.arange(count, dtype=jnp.int32)[:, None], count))
     is_wall = (scene.low[2] == 0) & (scene.high[2] == CEILING_METRES)
     wall = jnp.where(is_wall[:, None], keys, _NOTHING).min(0)
     found = [keys.min(0)]
@@ -110,16 +110,16 @@ def _first_hits(scene: Scene, position: Array, rays: Array) -> tuple[Array, Arra
     least, most = jnp.minimum(bottom / enters, bottom / leaves), jnp.maximum(top / enters, top / leaves)
     level_face = jnp.where(bottom > 0, bottom, jnp.minimum(top, 0))  # Whichever of the two the eye can see, or 0.
     of_columns = least, most, level_face, _key(enters, 4 * boxes + is_across_y, faces), 4 * boxes + 2
-    for least, most, height, side, level_label in zip(*unfused_on_cpu(of_columns), strict=True):
+    for least, most, height, side, level_label in zip(*stored_on_cpu(of_columns), strict=True):
         hit = jnp.maximum(side, _key(height * (1 / slopes), level_label, faces))
         nearest = jnp.where((least <= slopes) & (slopes <= most), jnp.minimum(nearest, hit), nearest)
-    depth, face = _depth_and_label(unfused_on_cpu(nearest), faces)
+    depth, face = _depth_and_label(stored_on_cpu(nearest), faces)
     return depth, face >> 2, face & 3
 
 
 def _at(table: Array, index: Array) -> Array:
     # Fused, a CPU would work out each index inside the lookup, one pixel at a time.
-    return lookup(table.ravel(), unfused_on_cpu(index))
+    return lookup(table.ravel(), stored_on_cpu(index))
 
 
 def _packed(scene: Scene) -> tuple[Array, Array]:
@@ -138,7 +138,7 @@ def _packed(scene: Scene) -> tuple[Array, Array]:
 
 def look(scene: Scene, position: Array, heading: Array, size: int) -> tuple[Array, Array]:
     """The picture, uint8 [size, size, 3], and the depth along the camera's axis in metres, [size, size]."""
-    rays, slopes, count = unfused_on_cpu(_rays(heading, size)), -_offsets(size)[:, None], scene.low.shape[1]
+    rays, slopes, count = stored_on_cpu(_rays(heading, size)), -_offsets(size)[:, None], scene.low.shape[1]
     depth, box, axis = _first_hits(scene, position, rays)
     directions = rays[0], rays[1], slopes
     point = [start + depth * direction for start, direction in zip((*position, EYE_METRES), directions, strict=True)]
@@ -146,7 +146,7 @@ def look(scene: Scene, position: Array, heading: Array, size: int) -> tuple[Arra
     def on_axis(values: tuple | list, shift: int) -> Array:
         return jnp.where(axis == 0, values[shift], jnp.where(axis == 1, values[(shift + 1) % 3], values[shift - 1]))
 
-    spans, faces = unfused_on_cpu(_packed(scene))
+    spans, faces = stored_on_cpu(_packed(scene))
     face = _at(faces, 6 * box + 2 * axis + (on_axis(directions, 0) < 0))
     first, rows, columns = face >> 16, face >> 8 & 255, face & 255
 
