@@ -5,7 +5,7 @@ variants:
     env: &level {id: MiniGrid-LockedRoom-v0, num_levels: 1}
     frames: 4.5M
     bonus: {name: ec-simclr, coef: 0.0058, temperature: 0.03}
-  ride on one level: {env: *level, frames: 4.5M, bonus: ride}
+  viewx-events on one level: {env: *level, frames: 4.5M, bonus: {name: viewx-events, coef: 0.036, lam: 3, mu: 10}}
   noveld with noise:
     env: &noisy {id: MiniGrid-UnlockPickup-v0, noise: 0.1}
     frames: 3M
