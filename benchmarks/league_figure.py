@@ -39,7 +39,7 @@ def league_figure() -> Figure:
                 axis.axhline(floor, color="#cccccc", linewidth=0.5, zorder=0)
 
     scores.set_yticks(list(labels), list(labels.values()))
-    scores.set(xlabel="Mean area, with its 95% interval", xlim=(-0.05, None))
+    scores.set(xlabel="Mean area, 95% interval", xlim=(-0.05, None))
     scores.set_title("All tasks", fontsize=10)
     scores.grid(alpha=0.25)
     scores.tick_params("y", length=0)

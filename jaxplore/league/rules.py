@@ -31,7 +31,7 @@ TASKS = {
     "Noise": Task({"env": {"id": "MiniGrid-UnlockPickup-v0", "noise": 0.1}, "frames": "1M"}, 0.946),
     "Lava": Task({"env": "MiniGrid-LavaCrossingS11N5-v0", "frames": "1M"}, 0.958),
     "One level": Task({"env": {"id": "MiniGrid-LockedRoom-v0", "num_levels": 1}, "frames": "1.5M"}, 0.837),
-    "Four rooms": Task({"env": {"id": "gymnax:FourRooms-misc", "max_steps": 30}, "frames": "0.5M"}, 0.62),
+    "Four rooms": Task({"env": {"id": "gymnax:FourRooms-misc", "max_steps": 30}, "frames": "0.5M"}, 0.621),
 }
 """No setting of a bonus or of the learner was chosen on these."""
 SEEDS = 10, 11, 12, 13, 14

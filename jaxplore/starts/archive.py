@@ -47,16 +47,24 @@ class Archive(Starts):
         returns = jax.random.bernoulli(share_key, self.share, (count,)) & (starts.steps > 0)
         return starts, jnp.where(returns, slots, FRESH)
 
+    def described(self, obs: Array) -> Array:
+        """From observations [T, B, ...], what is equal for those that belong to one cell."""
+        return obs
+
+    def cost(self, starts: Start) -> Array:
+        """Each cell is represented by its state with the least cost, and among those by the newest."""
+        return starts.steps
+
     def update(self, state: ArchiveState, levels: Levels, played: Played, key: Key) -> ArchiveState:
         seen = jax.tree.map(lambda leaf: leaf.reshape(-1, *leaf.shape[2:]), played.start)
-        cells = (fingerprint(jax.vmap(levels.identify)(seen.obs), 1)[:, 0] % _CELLS).astype(jnp.int32)
+        described = self.described(jax.vmap(jax.vmap(levels.identify))(played.start.obs))
+        cells = (fingerprint(described, 2)[..., 0].ravel() % _CELLS).astype(jnp.int32)
         visits = state.visits.at[cells].add(1)
 
         # The stored states compete with the new ones. A true start is not worth a slot, so it goes to no cell.
         cells, starts = jax.tree.map(lambda *parts: jnp.concatenate(parts), (cells, seen), (state.cells, state.starts))
         cells = jnp.where(starts.steps > 0, cells, _CELLS)
-        # Each cell is represented by its state that took the fewest steps, and among those by the newest.
-        order = jnp.lexsort((starts.steps, cells))
+        order = jnp.lexsort((self.cost(starts), cells))
         represents = (jnp.diff(cells[order], prepend=-1) > 0) & (cells[order] < _CELLS)
         rarest = jnp.argsort(jnp.where(represents, visits[cells[order]], jnp.inf))[: self.slots]
         cells, starts = jax.tree.map(lambda leaf: leaf[order[rarest]], (cells, starts))

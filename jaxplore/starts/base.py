@@ -101,7 +101,8 @@ class Starts(Options):
     """
 
     name: str = ""
-    """`fresh` leaves each start to the task. The others are `plr`, `archive`, and `FILE.py:Class` for your own."""
+    """`fresh` leaves each start to the task. The others are `plr`, `archive`, `object-archive`, and
+    `FILE.py:Class` for your own."""
 
     def init(self, levels: Levels, key: Key, num_envs: int) -> PyTree:
         """Create the state.

@@ -15,6 +15,7 @@ from jaxplore import analysis
 from jaxplore.envs.fixed_levels import LevelSet, level_key
 from jaxplore.starts import FRESH, Levels, Played, Start
 from jaxplore.starts.archive import Archive
+from jaxplore.starts.object_archive import ObjectArchive
 from jaxplore.starts.plr import PLR
 from tests.support import GRID, LOTTERY, Corridor, Lottery, build, rows, train
 
@@ -116,12 +117,37 @@ def test_a_full_archive_keeps_the_least_visited_cells():
     assert sorted(archived(3, places, np.ones(16, np.int32))[0].starts.state.tolist()) == [4, 6, 8]
 
 
+def test_the_object_archive_keeps_the_newest_state_of_each_situation_for_each_group():
+    def view(place, thing):
+        obs = np.full((7, 7, 3), (1, 0, 0), np.uint8)
+        obs[place] = thing
+        return obs
+
+    far_key, other_far_key, key_ahead = view((0, 0), (5, 1, 0)), view((6, 2), (5, 4, 0)), view((3, 5), (5, 1, 0))
+    shut_door, locked_door = view((0, 0), (4, 1, 1)), view((0, 0), (4, 1, 2))
+    env, rule = jaxplore.make("MiniGrid-Empty-5x5-v0"), ObjectArchive(slots=16, copies=2)
+    levels = Levels(env, LevelSet(0, 0))
+    state, update = (
+        rule.init(levels, KEY, 2),
+        jax.jit(lambda state, start: rule.update(state, levels, play(start), KEY)),
+    )
+
+    def play(start):
+        return Played(SimpleNamespace(spec=env.spec), None, None, start)
+
+    for step, obs in enumerate([far_key, other_far_key, key_ahead, shut_door, locked_door], 1):
+        start = levels.blank(2)._replace(obs=np.stack([obs, obs]), steps=np.full(2, step, np.int32))
+        state = update(state, jax.tree.map(lambda leaf: leaf[None], start))
+    assert Counter(state.starts.steps.tolist()) == {0: 8, 2: 2, 3: 2, 4: 2, 5: 2}
+
+
 @pytest.mark.parametrize(
     ("keys", "message"),
     [
         ({"starts": "plr"}, "Set env.num_levels"),
         ({"starts": "archive", "env": "gym:CartPole-v1"}, "one task on the device"),
         ({"starts": "archive", "env": "MiniGrid-Empty-5x5-v0+MiniGrid-Empty-6x6-v0"}, "one task on the device"),
+        ({"starts": "object-archive", "env": Corridor(), "bonus": "none"}, "reads MiniGrid's view"),
         ({"starts": "archiv"}, "Did you mean 'archive'"),
     ],
 )
