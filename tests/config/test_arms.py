@@ -127,6 +127,7 @@ def test_the_only_presets_with_a_notice_are_those_that_need_one():
     notices = {name: notices for name in presets() if (notices := resolve(name).notices)}
     assert "forward_coef is 10 for bonus=ride and" in notices.pop("study-simclr")[0]
     assert "so the bonus is noveld-counts" in notices.pop("study-five-seeds")[0]
+    assert "starts.power is 2 for starts=archive" in notices.pop("study-restarts")[0]
     assert "separate_value is True for" in notices.pop("study-endings")[0]
     assert all("learner=impala starts from" in notices.pop(name)[0] for name in ("study-controls", "study-easier"))
     assert all("mario" in name and "despite task_agnostic" in said[0] for name, said in notices.items())

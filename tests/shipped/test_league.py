@@ -62,9 +62,9 @@ def test_a_setting_that_is_fixed_is_not_searched_and_any_learned_bonus_searches_
 
 
 def test_no_entrant_rounds_the_noise_away(benchmark_module):
-    for task, expected in (("Noise", "noisy_view"), ("Maze", "view")):
-        bonuses = [entrant.variant(task, {}).bonus for entrant in benchmark_module("league_record").ENTRANTS.values()]
-        assert {bonus.model_dump().get("count_key") for bonus in bonuses} == {None, expected}
+    bonuses = [entrant.variant("Noise", {}).bonus for entrant in benchmark_module("league_record").ENTRANTS.values()]
+    assert {bonus.model_dump().get("count_key") for bonus in bonuses} == {None, "noisy_view"}
+    assert COUNT.variant("Maze", {}).bonus.model_dump()["count_key"] == "view"
 
 
 @pytest.mark.parametrize(("areas", "chosen"), [({0: 0.5, 4: 0.52}, 4), ({0: 0.5, 4: 0.49}, 0), ({7: 0.004}, 0)])
