@@ -21,10 +21,10 @@ def _cases(title: str, cases: dict[str, Any]) -> Rows:
 
 _RATES = {
     "cpu_defaults": "The CPU's defaults, 1 seed",
-    "1_seed": "`accelerator`, 1 seed",
+    "1_seed": "accelerator, 1 seed",
     "1_seed_with_xlas_own_graphs": "The same, without our options for CUDA graphs",
-    "32_seeds": "`accelerator`, 32 seeds",
-    "128_seeds": "`accelerator`, 128 seeds",
+    "32_seeds": "accelerator, 32 seeds",
+    "128_seeds": "accelerator, 128 seeds",
     "house": "Random houses, 1 seed with 1,024 environments",
     "house_with_convolutions": "The same, with 5 convolutions in place of patches",
     "house_8_seeds": "Random houses, 8 seeds with 128 environments each",
