@@ -48,10 +48,10 @@ def environment(task: str, num_envs: int) -> dict[str, float]:
 def started(config: Any, overrides: Any) -> tuple[Batch, Any, Any, int]:
     """What `train` compiles, its state and hyperparameters, and the frames of an update over all seeds."""
     plan = Plan(resolve(config, overrides))
-    (group,) = plan.groups([])
+    (group,), (variant,) = plan.groups([]), plan.config.variants.values()
     batch = plan.batch(group)
-    hyperparameters = batch.stack([Hyperparameters.of(plan.config.variants[name], seed) for name, seed in group.agents])
-    frames = batch.trainer.frames_per_update * len(group.agents)
+    hyperparameters = batch.stack([Hyperparameters.of(variant, seed) for _, seed in group.agents])
+    frames = variant.learner.frames_per_update * len(group.agents)
     return batch, batch.start(hyperparameters, None), hyperparameters, frames
 
 

@@ -40,7 +40,7 @@ class EncoderOptions(Options):
     """The stride of each convolution. The last value is repeated for any further layers."""
     patches: bool = False
     """Makes each convolution as wide as its stride, instead of 3x3. It then reads every pixel once, in 1 matrix
-    product, which is several times faster on any device."""
+    product, which is faster than 3x3 convolutions on a GPU."""
     widths: tuple[Width, ...] = (128, 128)
     """The widths of the dense ReLU layers after the convolutions."""
     layer_norm: bool = True

@@ -59,6 +59,7 @@ def _depth_and_label(key: Array, labels: int) -> tuple[Array, Array]:
 
 
 def _span(labels: int) -> int:
+    """The least power of 2 that has room for this many labels."""
     return 1 << (labels - 1).bit_length()
 
 
@@ -69,7 +70,7 @@ def _least_above(keys: Array, bound: Array) -> Array:
         return jnp.where(keys > bound, keys, _NOTHING).min(0)
 
     def in_slices(keys: Array, bound: Array) -> Array:
-        """Or a CPU would write out every masked key before the `min`. The last slice may overlap the one before."""
+        """This spares a CPU from writing out every masked key. The last slice may overlap the one before it."""
         size = -(-len(keys) // _SLICES)
         slices = [keys[min(first, len(keys) - size) :][:size] for first in range(0, len(keys), size)]
         least = functools.reduce(jnp.minimum, [jnp.where(each > bound, each, _NOTHING) for each in slices])
@@ -92,7 +93,8 @@ def _boxes_in_view(scene: Scene, position: Array, rays: Array) -> Array:
 
 def _first_hits(scene: Scene, position: Array, rays: Array) -> tuple[Array, Array, Array]:
     """For each pixel [rows, columns]: the depth, the box, and the axis of the face."""
-    slopes, faces = -_offsets(rays.shape[1])[:, None], 4 * scene.low.shape[1]
+    faces = 4 * scene.low.shape[1]  # A face's label is 4 * its box + its axis.
+    slopes = -_offsets(rays.shape[1])[:, None]
     slopes = np.where(slopes == 0, np.float32(1e-9), slopes)
     depth = np.where(slopes > 0, CEILING_METRES - EYE_METRES, -EYE_METRES).astype(np.float32) / slopes
     tiles = scene.slabs.shape[1:]
@@ -108,7 +110,8 @@ def _first_hits(scene: Scene, position: Array, rays: Array) -> tuple[Array, Arra
     # A pixel meets a box if its slope lies between those of the corners where its line enters and leaves.
     bottom, top = low[2] - EYE_METRES, high[2] - EYE_METRES
     least, most = jnp.minimum(bottom / enters, bottom / leaves), jnp.maximum(top / enters, top / leaves)
-    level_face = jnp.where(bottom > 0, bottom, jnp.minimum(top, 0))  # Whichever of the two the eye can see, or 0.
+    # The eye sees the underside of a box above it, and the top of one below it. This is that face's height, or 0.
+    level_face = jnp.where(bottom > 0, bottom, jnp.minimum(top, 0))
     of_columns = least, most, level_face, _key(enters, 4 * boxes + is_across_y, faces), 4 * boxes + 2
     for least, most, height, side, level_label in zip(*stored_on_cpu(of_columns), strict=True):
         hit = jnp.maximum(side, _key(height * (1 / slopes), level_label, faces))

@@ -86,7 +86,8 @@ class HouseState(NamedTuple):
 
 @made_once
 def _numbered_scene(name: str) -> Scene:
-    boxes = house(int(name.removeprefix("large-")), is_large := name.startswith("large-"))
+    is_large = name.startswith("large-")
+    boxes = house(int(name.removeprefix("large-")), is_large)
     return jax.jit(Scene.of, static_argnums=1)(Boxes.of(boxes), MOST_TILES_IF_LARGE if is_large else MOST_TILES)
 
 

@@ -13,11 +13,14 @@ from jaxplore.envs.house.scene import Boxes
 from jaxplore.simulators.habitat.houses import (
     CEILING_METRES,
     DOOR_METRES,
+    FEWEST_TILES,
     FURNITURE,
     HALF_DOOR,
     HALF_WALL,
     LEAST_SIDE,
     MOST_AREA,
+    MOST_TILES,
+    TILE_METRES,
 )
 from jaxplore.types import Array, Key
 
@@ -55,7 +58,7 @@ def _colours(key: Key, count: int, value: float) -> Array:
 def _rooms(key: Key) -> tuple[Array, Array]:
     """The low and the high corners [rooms, 2]. The longer side of a large room is cut, until none is left."""
     size_key, cut_key = jax.random.split(key)
-    size = jax.random.randint(size_key, (2,), np.array([20, 16]), np.array([29, 23])) / 2
+    size = jax.random.randint(size_key, (2,), np.array(FEWEST_TILES), np.array(MOST_TILES) + 1) * TILE_METRES
 
     def split(corners: tuple[Array, Array], now: tuple[Array, Array]) -> tuple[tuple[Array, Array], None]:
         (low, high), (slot, draw) = corners, now

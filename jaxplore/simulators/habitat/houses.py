@@ -13,8 +13,9 @@ _STOREY_METRES, CEILING_METRES, DOOR_METRES = 2.7, 2.5, 2.1
 HALF_WALL, HALF_DOOR, LEAST_SIDE, MOST_AREA = 0.05, 0.5, 2.5, 20
 TILE_METRES = 0.5
 """Rooms are made of whole tiles."""
-MOST_TILES, MOST_TILES_IF_LARGE, _FEWER_TILES = (28, 22), (56, 50), (8, 6)
-"""Along a house's width and its depth."""
+FEWEST_TILES, MOST_TILES = (20, 16), (28, 22)
+"""The tiles along a house's width and along its depth."""
+_FEWEST_TILES_IF_LARGE, MOST_TILES_IF_LARGE = (48, 44), (56, 50)
 _STAIR_WIDTH, _STEPS, _TREAD = 1.5, 18, 0.25
 # Along the wall, out from it, and up: a bed, a table, a sofa, a wardrobe and a bookcase.
 FURNITURE = (1.4, 1.2, 0.5), (1.2, 0.8, 0.7), (1.6, 0.7, 0.6), (1.0, 0.6, 2.0), (0.8, 0.35, 1.8)
@@ -129,8 +130,8 @@ def has_two_storeys(number: int) -> bool:
 def house(number: int, large: bool = False) -> list[Box]:
     """A large house has 1 storey of 528 to 700 m², which is more than an episode can see."""
     random = np.random.default_rng([number, 1 + large])
-    most = MOST_TILES_IF_LARGE if large else MOST_TILES
-    width, depth = (random.integers(tiles - fewer, tiles + 1) * TILE_METRES for tiles, fewer in zip(most, _FEWER_TILES))
+    fewest, most = (_FEWEST_TILES_IF_LARGE, MOST_TILES_IF_LARGE) if large else (FEWEST_TILES, MOST_TILES)
+    width, depth = (random.integers(fewest[axis], most[axis] + 1) * TILE_METRES for axis in (0, 1))
     floors = [0, _STOREY_METRES] if has_two_storeys(number) and not large else [0]
     stair_doors = [_Door(0, (0, 0.75), 0), _Door(0, (0, depth - 0.75), _STOREY_METRES)] * (len(floors) > 1)
     boxes = list(_stairs(depth, stair_doors, random)) if stair_doors else []
