@@ -36,7 +36,8 @@ def compile_in_background(traced: jax.stages.Traced, runs_once: bool) -> Future[
         options |= graph_options(traced.jaxpr)
     text = lowered.as_text()
     # The text does not hold the Python function behind a callback, nor constants that JAX passes as arguments.
-    if "callback" in text or jax.config.values.get("jax_use_simplified_jaxpr_constants"):
+    passes_constants = "jax.const" in text or jax.config.values.get("jax_use_simplified_jaxpr_constants")
+    if "callback" in text or passes_constants:
         return _started(lowered, options)
     digest = hashlib.sha256(text.encode()).digest()
     key = digest, _arguments(traced), lowered.out_tree, repr(options), jax.config.values["jax_default_device"]

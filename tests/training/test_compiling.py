@@ -16,6 +16,13 @@ def test_programs_that_read_different_arguments_stay_apart():
     assert compiled(lambda a, b: 2 * b, one, five)(one, five) == 10
 
 
+def test_programs_that_differ_only_in_large_constants_stay_apart():
+    one = np.float32(1)
+    for value in (1, 2):
+        table = np.arange(5000, dtype=np.float32) % 2 * value
+        assert compiled(lambda a, table=table: (a * table).sum(), one)(one) == 2500 * value
+
+
 def test_an_ignored_argument_may_change_its_shape():
     for size in (3, 4):
         arguments = np.float32(1), np.zeros(size, np.float32)
