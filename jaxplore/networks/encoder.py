@@ -11,6 +11,7 @@ from jaxplore.config.options import Options
 from jaxplore.envs.dictionaries import parts_of
 from jaxplore.envs.encoding import encoding_of
 from jaxplore.errors import UsageError
+from jaxplore.maths.fusion import unfused_on_cpu
 from jaxplore.networks.layers import Convolution, Width, dense, patches_of
 from jaxplore.networks.own_encoder import OwnEncoder, apply_own
 from jaxplore.networks.standardising import standardised
@@ -98,6 +99,8 @@ class Encoder(nn.Module):
         # The barriers keep planes as bits until they are laid out, which halves their cost on a CPU.
         if x.dtype == bool:
             x, extras = jax.lax.optimization_barrier((x, extras))
+        elif isinstance(encoding, SymbolEncoding):
+            x, extras = unfused_on_cpu((x, extras))
 
         if channels and x.ndim != 4:
             raise UsageError("Convolutions need a grid or an image, and this observation is a vector.")

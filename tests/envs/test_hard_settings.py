@@ -66,6 +66,27 @@ def test_noise_reaches_the_networks_and_without_it_their_planes_are_the_usual_on
     assert 0.05 < np.abs(planes - shaken).max() < 0.5
 
 
+@pytest.mark.parametrize("colours", ["all", "near", "match"])
+def test_a_noisy_number_is_shared_between_the_planes_of_the_two_whole_numbers_beside_it(colours):
+    random = np.random.default_rng(0)
+    view = random.uniform(-1, [11, 6, 3], (7, 7, 3)).astype(np.float32)
+    view[3, 6, :2] = 5.2, 2.4  # The agent carries a key, or perhaps a ball, that is blue or purple.
+    kinds, hues = np.zeros((7, 7, 12)), np.zeros((7, 7, 6))
+    for cell in np.ndindex(7, 7):
+        shares = [{int(x // 1): 1 - x % 1, int(x // 1) + 1: x % 1} for x in view[cell]]
+        for kind, share in shares[0].items():
+            if kind == 4:  # An open, a closed or a locked door.
+                kinds[cell][[4, 10, 11]] = [share * shares[2].get(state, 0) for state in range(3)]
+            elif 0 < kind < 10:
+                kinds[cell][kind] = share
+            if 4 <= kind <= 7:
+                hues[cell] += [share * shares[1].get(hue, 0) for hue in range(6)]
+    marks = {"all": hues, "near": hues[..., :0], "match": hues @ hues[3, 6, :, None]}[colours]
+    planes, *near = jax.tree.leaves(Planes().encode(view, NetworkOptions(colours=colours)))
+    np.testing.assert_allclose(planes, np.concatenate([kinds[..., 1:], marks], -1), atol=1e-5)
+    np.testing.assert_allclose(near, [] if colours == "all" else [hues[3, -2:].ravel()], atol=1e-5)
+
+
 def test_an_agent_from_clean_views_acts_alike_on_the_same_views_as_floats():
     play = recorded()
     policy = Policy(NetworkOptions(head_init="unit"), play.spec)

@@ -7,6 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxplore.envs.minigrid import cells
+from jaxplore.maths.fusion import unfused_on_cpu
 from jaxplore.spaces.encoding import SymbolEncoding, Symbols
 from jaxplore.types import Array
 
@@ -27,26 +28,27 @@ def _meanings(marks: int) -> tuple[tuple[bool, ...], ...]:
     )
 
 
-def _nearness(numbers: Array, count: int) -> Array:
-    """[..., count]: each number shared between the two whole ones beside it, so that its noise is kept."""
-    return jnp.maximum(1 - jnp.abs(numbers[..., None] - np.arange(count, dtype=np.float32)), 0)
+def _nearness(numbers: Array, whole: Any) -> Array:
+    """Share each number between the two whole ones beside it, so that its noise is kept."""
+    return jnp.maximum(1 - jnp.abs(numbers - np.asarray(whole, np.float32)), 0)
 
 
 def _noisy_planes(obs: Array, colours: str) -> Array | tuple[Array, Array]:
     """Return soft one-hot planes for a noisy view. For whole numbers, they equal the usual planes."""
-    kind = _nearness(obs[..., 0], _STRANGE)
-    is_object = kind[..., cells.OPEN_DOOR : cells.GOAL].sum(-1, keepdims=True)
-    colour = is_object * _nearness(obs[..., 1], cells.NUM_COLOURS)
-    door_states = np.zeros(_STRANGE, np.float32)
-    door_states[[cells.CLOSED_DOOR, cells.LOCKED_DOOR]] = 1, 2
-    is_door = np.isin(np.arange(_STRANGE), (cells.OPEN_DOOR, cells.CLOSED_DOOR, cells.LOCKED_DOOR))
-    doors = kind[..., cells.OPEN_DOOR, None] * jnp.maximum(1 - jnp.abs(obs[..., 2:] - door_states), 0)
-    kinds = jnp.where(is_door, doors, kind)[..., cells.EMPTY :]
+    kind, colour, door_state = jnp.split(obs, 3, -1)
+    is_object = jnp.clip(jnp.minimum(kind - (cells.OPEN_DOOR - 1), cells.GOAL - kind), 0, 1)
+    marks = {"all": cells.NUM_COLOURS, "match": 1}.get(colours, 0)
+    # A code for each plane: first the kinds, and then the colours or the match. One formula for them all is several
+    # times faster on a CPU than computing them apart and joining them.
+    codes = np.arange(cells.EMPTY, _STRANGE + marks)
+    is_door = np.isin(codes, (cells.OPEN_DOOR, cells.CLOSED_DOOR, cells.LOCKED_DOOR))
+    kinds = _nearness(kind, np.where(is_door, cells.OPEN_DOOR, codes))
+    kinds *= _nearness(door_state * is_door, np.maximum(codes - cells.LAVA, 0))
     if colours == "all":
-        return jnp.concatenate([kinds, colour], -1)
-    near = colour[len(obs) // 2, -2:]
-    marks = [(colour * near[1]).sum(-1, keepdims=True)] if colours == "match" else []
-    return jnp.concatenate([kinds, *marks], -1), near.ravel()
+        return jnp.where(codes < _STRANGE, kinds, is_object * _nearness(colour, codes - _STRANGE))
+    near = (is_object * _nearness(colour, _COLOURS))[len(obs) // 2, -2:]  # The cell ahead, and the carried object.
+    matches = is_object * sum(_nearness(colour, each) * near[1, each] for each in _COLOURS)
+    return jnp.where(codes < _STRANGE, kinds, unfused_on_cpu(matches)), near.ravel()
 
 
 class Planes(SymbolEncoding):
