@@ -133,14 +133,17 @@ def _settings(study: str) -> str:
     return "Our settings"
 
 
+def _returns_of(entry: Entry) -> dict[str, str]:
+    """The test is on unseen levels, so for an agent with fixed levels it does not show whether it learned them."""
+    if any("on_training_levels" in result for result in entry.results):
+        on_training_levels = _of_each_seed(entry, "on_training_levels")
+        return {"Return on training levels": on_training_levels, "Return on unseen levels": by_seed(entry.scores())}
+    return {"Return": by_seed(entry.scores())}
+
+
 def returns(study: str) -> Rows:
     return [
-        {
-            "Task": entry.task,
-            "Variant": entry.name,
-            "Frames": _millions(entry.frames),
-            "Return": by_seed(entry.scores()),
-        }
+        {"Task": entry.task, "Variant": entry.name, "Frames": _millions(entry.frames)} | _returns_of(entry)
         for entry in entries(study)
     ]
 
@@ -344,13 +347,10 @@ def skills(study: str) -> Rows:
 
 
 def starts(study: str) -> Rows:
-    rows = []
-    for entry in entries(study):
-        row = {"Task": entry.task, "Frames": _millions(entry.frames), "Starts": entry.starts}
-        if any("on_training_levels" in result for result in entry.results):
-            row["Return on training levels"] = _of_each_seed(entry, "on_training_levels")
-        rows.append(row | {"Return in the test": by_seed(entry.scores())})
-    return rows
+    return [
+        {"Task": entry.task, "Frames": _millions(entry.frames), "Starts": entry.starts} | _returns_of(entry)
+        for entry in entries(study)
+    ]
 
 
 TABLES: dict[str, Callable[..., Rows]] = {

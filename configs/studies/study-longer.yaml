@@ -1,13 +1,10 @@
-# Bonuses that learn almost nothing on a task of the league, with their chosen settings and 3 times its frames.
+# The bonuses that score 0 on the league's Maze or Four rooms, with their chosen settings and 3 times its frames.
 seeds: 10-12
+frames: 1.5M
 variants:
-  ec-simclr on one level:
-    env: &level {id: MiniGrid-LockedRoom-v0, num_levels: 1}
-    frames: 4.5M
-    bonus: {name: ec-simclr, coef: 0.0058, temperature: 0.03}
-  viewx-events on one level: {env: *level, frames: 4.5M, bonus: {name: viewx-events, coef: 0.036, lam: 3, mu: 10}}
-  noveld with noise:
-    env: &noisy {id: MiniGrid-UnlockPickup-v0, noise: 0.1}
-    frames: 3M
-    bonus: {name: noveld, coef: 0.0083, lr: 3e-4, scale: 0.2, count_key: noisy_view}
-  ride with noise: {env: *noisy, frames: 3M, bonus: {name: ride, count_key: noisy_view}}
+  cbet: {env: MiniGrid-ObstructedMaze-1Dlh-v0, frames: 7.5M, bonus: {name: cbet, coef: 0.025}}
+  ngu:
+    env: &rooms {id: "gymnax:FourRooms-misc", max_steps: 30}
+    bonus: {name: ngu, coef: 0.0083, lr: 3e-4, kernel_epsilon: 0.001}
+  ride: {env: *rooms, bonus: ride}
+  ride-simclr: {env: *rooms, bonus: ride-simclr}

@@ -99,7 +99,7 @@ class Encoder(nn.Module):
         # The barriers keep planes as bits until they are laid out, which halves their cost on a CPU.
         if x.dtype == bool:
             x, extras = jax.lax.optimization_barrier((x, extras))
-        elif isinstance(encoding, SymbolEncoding):
+        elif isinstance(encoding, SymbolEncoding) and is_noisy:
             x, extras = unfused_on_cpu((x, extras))
 
         if channels and x.ndim != 4:

@@ -128,6 +128,8 @@ def test_the_manual_gives_every_seed_of_every_study(benchmark_module, studies):
             if study.startswith("craftax"):
                 scores, digits = [100 * score / (22 if "Classic" in entry.env else 226) for score in scores], 2
             assert tables.by_seed(scores, digits) in text, (study, entry.name)
+            if "on_training_levels" in entry.results[0]:  # The test is on other levels, and can hide what it learned.
+                assert tables.by_seed([result["on_training_levels"] for result in entry.results]) in text, study
 
 
 def test_a_room_counts_once_and_only_before_the_episode_ends(benchmark_module):
