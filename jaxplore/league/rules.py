@@ -30,7 +30,7 @@ TASKS = {
     "Maze": Task({"env": "MiniGrid-ObstructedMaze-1Dlh-v0", "frames": "2.5M"}, 0.944),
     "Noise": Task({"env": {"id": "MiniGrid-UnlockPickup-v0", "noise": 0.1}, "frames": "3M"}, 0.947),
     "Lava": Task({"env": "MiniGrid-LavaCrossingS11N5-v0", "frames": "1M"}, 0.958),
-    "One level": Task({"env": {"id": "MiniGrid-LockedRoom-v0", "num_levels": 1}, "frames": "1.5M"}, 0.837),
+    "One level": Task({"env": {"id": "MiniGrid-LockedRoom-v0", "num_levels": 1}, "frames": "4.5M"}, 0.837),
     "Four rooms": Task({"env": {"id": "gymnax:FourRooms-misc", "max_steps": 30}, "frames": "0.5M"}, 0.621),
 }
 """No setting of a bonus or of the learner was chosen on these."""
